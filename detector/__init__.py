@@ -1,0 +1,5 @@
+"""lookonce's Python API."""
+
+from detector.offline import silence_dependencies
+
+silence_dependencies()

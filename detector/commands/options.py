@@ -1,0 +1,51 @@
+"""Options that several commands share."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from typer import Option
+
+from detector.settings import Settings, Suppression
+
+_PANEL = "Detection"
+_MODEL_HELP = "nano, a model file or checkpoint, or a name such as yolo11n.pt or facebook/detr-resnet-50."
+
+ModelOption = Annotated[str, Option("--model", "-m", help=_MODEL_HELP, rich_help_panel=_PANEL)]
+ModelsOption = Annotated[list[str] | None, Option("--model", "-m", help=_MODEL_HELP, rich_help_panel=_PANEL)]
+SizeOption = Annotated[
+    int | None,
+    Option("--size", help="Long side of the input.", show_default="the model's own", rich_help_panel=_PANEL),
+]
+ConfOption = Annotated[float | None, Option("--conf", help="Least score, 0 to 1.", rich_help_panel=_PANEL)]
+IouOption = Annotated[
+    float | None, Option("--iou", help="Overlap above which NMS drops a box, 0 to 1.", rich_help_panel=_PANEL)
+]
+ClassesOption = Annotated[
+    list[str] | None, Option("--classes", help="Keep only these, as in person,dog.", rich_help_panel=_PANEL)
+]
+DeviceOption = Annotated[
+    str, Option("--device", help="cpu, cuda, cuda:1, mps or directml.", rich_help_panel=_PANEL)
+]
+NmsOption = Annotated[Suppression, Option("--nms", help="Kind of suppression.", rich_help_panel=_PANEL)]
+AcrossClassesOption = Annotated[
+    bool, Option("--across-classes", help="Suppress overlaps between classes too.", rich_help_panel=_PANEL)
+]
+MultiScaleOption = Annotated[
+    bool, Option("--multi-scale", help="Run at three sizes, with one NMS.", rich_help_panel=_PANEL)
+]
+TilesOption = Annotated[
+    bool, Option("--tiles", help="Also run on tiles, to find small objects.", rich_help_panel=_PANEL)
+]
+OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace outputs that already exist.")]
+
+
+def split_names(values: list[str] | None) -> tuple[str, ...] | None:
+    """Names from an option that may be repeated, or hold several with commas."""
+    names = tuple(name.strip() for value in values or () for name in value.split(",") if name.strip())
+    return names or None
+
+
+def chosen_settings(defaults: Settings, classes: list[str] | None, **chosen: Any) -> Settings:
+    """`defaults`, changed by the options that were given."""
+    chosen["classes"] = split_names(classes)
+    return replace(defaults, **{name: value for name, value in chosen.items() if value is not None})

@@ -1,0 +1,68 @@
+"""Writing files so that nothing is lost and nothing half-written looks finished."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from detector.errors import UserError
+
+PARTIAL = ".partial"
+
+
+def partial_path(path: Path) -> Path:
+    """Where `path` is written until it is complete. The extension stays, so players open it."""
+    return path.with_name(f"{path.stem}{PARTIAL}{path.suffix}")
+
+
+def same_file(a: Path, b: Path) -> bool:
+    return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
+
+
+def check_output(path: Path, *, overwrite: bool, sources: Iterable[Path] = ()) -> None:
+    """Refuses an output before any work is done on it, and makes its folder."""
+    for source in sources:
+        if same_file(path, source) or same_file(partial_path(path), source):
+            raise UserError(f"Writing {path} would overwrite {source}. Choose another name.")
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give a file name.")
+    if path.exists() and not overwrite:
+        raise UserError(f"{path} already exists. Choose another name, or add --overwrite.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def commit(written: Path, path: Path) -> None:
+    """Gives a finished file its name, once its bytes are on the disk."""
+    with written.open("rb+") as file:
+        os.fsync(file.fileno())
+    written.replace(path)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yields a temporary path that replaces `path` only if the block succeeds."""
+    temporary = partial_path(path.with_stem(f"{path.stem}.{os.getpid()}"))
+    try:
+        yield temporary
+        commit(temporary, path)
+    except OSError as error:
+        if error.filename in (None, str(temporary)):
+            error.filename = str(path)
+        raise
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def cache_dir() -> Path:
+    folder = Path(os.environ.get("LOOKONCE_CACHE") or platformdirs.user_cache_dir("lookonce"))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def content_key(path: Path) -> str:
+    """Names a cached conversion by what the file holds, not by what it is called."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

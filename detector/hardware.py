@@ -1,0 +1,31 @@
+"""What this machine offers."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from detector.errors import UserError
+
+DEVICES = ("cpu", "cuda", "mps", "directml")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: str = "cpu"
+    index: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Device":
+        """Reads `cpu`, `cuda`, `cuda:1`, `mps` or `directml`. A bare number is a CUDA device."""
+        text = text.strip().lower()
+        match = re.fullmatch(rf"({'|'.join(DEVICES)})(?::(\d+))?", f"cuda:{text}" if text.isdigit() else text)
+        if not match:
+            raise UserError(f"There is no device {text!r}. Choose from {', '.join(DEVICES)}, or cuda:1.")
+        return cls(match[1], int(match[2] or 0))
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.index}" if self.index else self.kind

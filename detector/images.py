@@ -1,0 +1,78 @@
+"""Reading and writing photos."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from detector.arrays import Pixels
+from detector.errors import UserError
+from detector.files import atomic
+from detector.picture import Size
+
+WRITABLE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+IMAGE_SUFFIXES = WRITABLE_SUFFIXES | {".jfif", ".heic", ".heif", ".avif", ".ppm", ".pgm"}
+MAX_PIXELS = 256_000_000
+
+# Pillow warns at its limit and refuses at twice that.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def is_image(path: Path) -> bool:
+    """By name alone. Hidden files, such as the `._` twins that macOS leaves, are not images."""
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    with path.open("rb") as file:
+        try:
+            with Image.open(file) as image:
+                yield image
+        except Image.DecompressionBombError:
+            raise UserError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Scale it down.") from None
+        except Image.UnidentifiedImageError:
+            raise UserError(f"{path} is not an image. Save it as JPEG, PNG, WebP or HEIC.") from None
+        except (OSError, ValueError, SyntaxError, EOFError) as error:
+            raise UserError(f"{path} is damaged ({str(error).strip()}). Use another copy of it.") from None
+
+
+def image_size(path: Path) -> Size:
+    """The upright size, from the header alone."""
+    with _opened(path) as image:
+        # The base class reads only what the header held; PNG's override would decode the pixels.
+        sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
+        return (image.height, image.width) if sideways and image.format != "TIFF" else image.size
+
+
+def read_image(path: Path) -> Pixels:
+    """Upright 8-bit RGB, as a viewer shows the file."""
+    with _opened(path) as image:
+        image.load()
+        return to_rgb(image)
+
+
+def to_rgb(image: Image.Image) -> Pixels:
+    """Applies EXIF rotation, scales 16 bits down and puts transparency on white."""
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def write_image(path: Path, pixels: Pixels) -> None:
+    if path.suffix.lower() not in WRITABLE_SUFFIXES:
+        raise UserError(f"Cannot write a picture as {path.name}. End the name in .jpg, .png or .webp.")
+    with atomic(path) as temporary:
+        options = {"quality": 92} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
+        Image.fromarray(pixels).save(temporary, None, compress_level=1, **options)

@@ -1,0 +1,1 @@
+"""Loading and running models of any framework behind one protocol."""

@@ -1,0 +1,41 @@
+"""Fitting pictures to a network's input, and its boxes back to the pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from detector.arrays import Pixels
+from detector.detections import Detections
+from detector.picture import Picture, Size, fit
+
+PAD_GREY = 114
+
+
+@dataclass(frozen=True)
+class Letterbox:
+    """A record of one resize, so that it can be inverted."""
+
+    source: Size
+    scaled: Size
+    padded: Size
+    left: int = 0
+    top: int = 0
+
+    @classmethod
+    def top_left(cls, source: Size, long_side: int, multiple: int = 32) -> "Letterbox":
+        width, height = fit(source, long_side)
+        return cls(source, (width, height), (width + -width % multiple, height + -height % multiple))
+
+    def apply(self, pictures: Sequence[Picture]) -> Pixels:
+        """A `(batch, height, width, 3)` RGB input."""
+        batch = np.full((len(pictures), self.padded[1], self.padded[0], 3), PAD_GREY, np.uint8)
+        width, height = self.scaled
+        for canvas, picture in zip(batch, pictures, strict=True):
+            canvas[self.top : self.top + height, self.left : self.left + width] = picture.rgb(self.scaled)
+        return batch
+
+    def invert(self, found: Detections) -> Detections:
+        shift = np.array([self.left, self.top] * 2, np.float32)
+        scale = np.array([self.source[0] / self.scaled[0], self.source[1] / self.scaled[1]] * 2, np.float32)
+        return found.with_boxes((found.boxes - shift) * scale)

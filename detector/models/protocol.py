@@ -1,0 +1,47 @@
+"""What the pipeline asks of a model, whichever framework runs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from detector.detections import Detections
+from detector.picture import Picture
+from detector.stopwatch import Stopwatch
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    names: tuple[str, ...]
+    """Class names, without gaps or placeholders."""
+    size: int
+    """The long side of the input when the user does not choose one."""
+    runtime: str
+    """For people: the library and the device."""
+    uses_nms: bool = True
+    resizable: bool = True
+    batch: int = 1
+    """How many pictures of a file to give it at once."""
+    workers: int = 1
+    """How many threads can usefully call it at the same time."""
+
+
+@dataclass(frozen=True)
+class Query:
+    size: int
+    floor: float
+    """The least score worth returning."""
+    every_class: bool = False
+    shares_cpu: bool = False
+    """Other work is keeping the cores busy, so one call should stay on one core."""
+
+
+class Model(Protocol):
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
+        """Each picture's candidates in its own pixels, before NMS and not clipped.
+
+        The pictures are of one size. Laps on `watch` are named resize, network and decode.
+        """

@@ -1,0 +1,1 @@
+"""The network in torch, and everything that trains and exports it."""
