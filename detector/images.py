@@ -44,12 +44,13 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             raise UserError(f"{path} is damaged ({str(error).strip()}). Use another copy of it.") from None
 
 
-def image_size(path: Path) -> Size:
-    """The upright size, from the header alone."""
+def read_header(path: Path) -> tuple[Size, int]:
+    """The upright size and the EXIF orientation, without decoding the pixels."""
     with _opened(path) as image:
         # The base class reads only what the header held; PNG's override would decode the pixels.
-        sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
-        return (image.height, image.width) if sideways and image.format != "TIFF" else image.size
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+        sideways = orientation in (5, 6, 7, 8) and image.format != "TIFF"  # Pillow turns TIFFs itself.
+        return (image.height, image.width) if sideways else image.size, orientation
 
 
 def read_image(path: Path) -> Pixels:

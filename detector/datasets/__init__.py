@@ -1,0 +1,1 @@
+"""Reading COCO, Pascal VOC and YOLO data sets."""

@@ -1,0 +1,1 @@
+"""Scoring detections against labels, and models against each other."""

@@ -1,0 +1,59 @@
+"""Where two models differ on one frame, with no labels to say which is right."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from detector.arrays import Indices, Mask
+from detector.boxes import iou
+from detector.classes import align
+from detector.detections import Detections
+from detector.evaluation.matching import MATCH_IOU
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    both: int
+    """Objects that both models found."""
+    only: tuple[Mask, Mask]
+    """For each model, its boxes that the other could have found and did not."""
+
+    @property
+    def disagreements(self) -> int:
+        return int(self.only[0].sum() + self.only[1].sum())
+
+
+@dataclass
+class Tally:
+    both: int = 0
+    disagreements: int = 0
+
+    def add(self, agreement: Agreement) -> None:
+        self.both += agreement.both
+        self.disagreements += agreement.disagreements
+
+    @property
+    def share(self) -> float | None:
+        """Of the objects that either model found, the share that both did."""
+        objects = self.both + self.disagreements
+        return self.both / objects if objects else None
+
+
+@lru_cache(maxsize=16)
+def _alignment(names: tuple[str, ...], to: tuple[str, ...]) -> Indices:
+    return align(names, to)
+
+
+def agree(first: Detections, second: Detections) -> Agreement:
+    """Pairs boxes of one class by falling IoU. A class that only one model knows is no disagreement."""
+    as_second = _alignment(first.names, second.names)[first.class_ids]
+    only_first, only_second = as_second >= 0, _alignment(second.names, first.names)[second.class_ids] >= 0
+    ious = iou(first.boxes, second.boxes) * (as_second[:, None] == second.class_ids)
+    rows, columns = np.nonzero(ious >= MATCH_IOU)
+    both = 0
+    for pair in np.argsort(-ious[rows, columns], kind="stable"):
+        if only_first[rows[pair]] and only_second[columns[pair]]:
+            only_first[rows[pair]] = only_second[columns[pair]] = False
+            both += 1
+    return Agreement(both, (only_first, only_second))

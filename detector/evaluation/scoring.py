@@ -1,0 +1,169 @@
+"""The one evaluator: detections and labels in, metrics out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from detector.arrays import Floats, Indices, Mask
+from detector.datasets.dataset import Dataset
+from detector.detections import Detections
+from detector.evaluation.average_precision import COCO_RECALLS, VOC2007_RECALLS, Curve
+from detector.evaluation.matching import (
+    COCO_IOUS,
+    IGNORED,
+    MATCH_IOU,
+    RIGHT,
+    WRONG,
+    Verdicts,
+    match_coco,
+    match_voc,
+)
+from detector.evaluation.mistakes import KINDS, Mistakes, count_mistakes
+from detector.evaluation.tables import Guesses, Truths, overlaps, rank_within
+from detector.settings import Settings
+
+WORKING_CONF = Settings().conf
+_COCO_LIMITS = (1, 10, 100)
+_COCO_SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
+
+
+@dataclass(frozen=True)
+class Row:
+    """The metrics of one class, or of all. Each runs from 0 to 1."""
+
+    name: str
+    objects: int
+    coco_ap: float
+    coco_ap50: float
+    coco_ap75: float
+    voc07_map: float
+    voc12_map: float
+    precision: float
+    recall: float
+    errors: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    overall: Row
+    classes: dict[int, Row]
+    """By class id, for the scored classes that have objects."""
+    coco_details: dict[str, float | None]
+    """AP and average recall by object size and by boxes allowed. None where there is no such object."""
+    conf: float
+    """Where precision, recall and errors were counted."""
+    best_f1: float
+    best_f1_conf: float
+    curves: dict[int, Curve]
+    mistakes: Mistakes
+    truths: Truths
+    guesses: Guesses
+    coco_verdicts: Verdicts
+
+
+def score(
+    dataset: Dataset, detections: Sequence[Detections], scored: Mask | None = None, conf: float = WORKING_CONF
+) -> Evaluation:
+    """Scores each sample's detections, whose class ids are the data set's, on the `scored` classes."""
+    classes = len(dataset.names)
+    truths, guesses = Truths.of(dataset.samples), Guesses.of(detections)
+    if scored is not None:
+        truths, guesses = truths[scored[truths.class_ids]], guesses[scored[guesses.class_ids]]
+    pairs = overlaps(guesses, truths, MATCH_IOU)
+    ranks, guess_areas = rank_within(guesses.groups), guesses.box_areas
+    allowed = ranks < _COCO_LIMITS[-1]
+    spans = class_spans(guesses, classes)
+
+    def coco(smallest: float, largest: float) -> tuple[Verdicts, Indices]:
+        counted = ~truths.ignored & (truths.areas >= smallest) & (truths.areas <= largest)
+        verdicts = match_coco(guesses, truths, pairs[allowed[pairs.guesses]], counted)
+        other_size = (guess_areas < smallest) | (guess_areas > largest)
+        verdicts[(verdicts == WRONG) & (other_size | ~allowed)[:, None]] = IGNORED
+        return verdicts, np.bincount(truths.class_ids[counted], minlength=classes)
+
+    coco_verdicts, objects = coco(0, np.inf)
+    details = {
+        f"coco_ar{limit}": _mean(_coco_recalls(coco_verdicts * (ranks < limit)[:, None], objects, spans))
+        for limit in _COCO_LIMITS
+    }
+    for size, bounds in _COCO_SIZES.items():
+        verdicts, sized_objects = coco(*bounds)
+        details[f"coco_ap_{size}"] = _mean(_coco_aps(verdicts, sized_objects, spans))
+        details[f"coco_ar_{size}"] = _mean(_coco_recalls(verdicts, sized_objects, spans))
+
+    present = np.flatnonzero(objects)
+    voc_verdicts, _ = match_voc(guesses, truths, pairs)
+    curves = {int(c): Curve.of(voc_verdicts[spans[c]], objects[c]) for c in present}
+    coco_aps = _coco_aps(coco_verdicts, objects, spans)
+    voc_aps = np.reshape(
+        [(curve.sampled(VOC2007_RECALLS), curve.area()) for curve in curves.values()], (-1, 2)
+    )
+    aps = np.column_stack([coco_aps.mean(axis=1), coco_aps[:, 0], coco_aps[:, 5], voc_aps])
+    mistakes = count_mistakes(guesses[guesses.scores >= conf], truths, classes, len(dataset.samples))
+
+    def row(name: str, class_ids: Indices, own_aps: Floats) -> Row:
+        right, wrong, total = (int(n[class_ids].sum()) for n in (mistakes.right, mistakes.wrong, objects))
+        errors = dict(zip(KINDS, mistakes.by_class[class_ids].sum(axis=0).tolist(), strict=True))
+        ap, ap50, ap75, voc07, voc12 = own_aps.tolist()
+        return Row(
+            name,
+            total,
+            ap,
+            ap50,
+            ap75,
+            voc07,
+            voc12,
+            right / max(right + wrong, 1),
+            right / max(total, 1),
+            errors,
+        )
+
+    return Evaluation(
+        row("all", np.arange(classes), aps.sum(axis=0) / max(len(aps), 1)),
+        {int(c): row(dataset.names[c], np.array([c]), own) for c, own in zip(present, aps, strict=True)},
+        details,
+        conf,
+        *_best_f1(guesses.scores, voc_verdicts, objects.sum()),
+        curves,
+        mistakes,
+        truths,
+        guesses,
+        coco_verdicts,
+    )
+
+
+def class_spans(guesses: Guesses, classes: int) -> list[slice]:
+    ends = np.searchsorted(guesses.class_ids, np.arange(classes + 1))
+    return list(map(slice, ends[:-1], ends[1:]))
+
+
+def _coco_aps(verdicts: Verdicts, objects: Indices, spans: Sequence[slice]) -> Floats:
+    """`(classes with objects, IoU thresholds)`."""
+    aps = [
+        Curve.of(column, objects[c]).sampled(COCO_RECALLS)
+        for c in np.flatnonzero(objects)
+        for column in verdicts[spans[c]].T
+    ]
+    return np.reshape(aps, (-1, len(COCO_IOUS)))
+
+
+def _coco_recalls(verdicts: Verdicts, objects: Indices, spans: Sequence[slice]) -> Floats:
+    return np.array(
+        [(verdicts[spans[c]] == RIGHT).sum() / objects[c] / len(COCO_IOUS) for c in np.flatnonzero(objects)]
+    )
+
+
+def _mean(values: Floats) -> float | None:
+    return float(values.mean()) if values.size else None
+
+
+def _best_f1(scores: Floats, verdicts: Verdicts, objects: int) -> tuple[float, float]:
+    """The best F1 over all classes together, and the confidence that gives it."""
+    scores, verdicts = scores[verdicts != IGNORED], verdicts[verdicts != IGNORED]
+    if not (verdicts == RIGHT).any():
+        return 0.0, WORKING_CONF
+    order = np.argsort(-scores, kind="stable")
+    f1 = 2 * np.cumsum(verdicts[order] == RIGHT) / (np.arange(1, len(order) + 1) + objects)
+    f1[np.diff(scores[order], append=-np.inf) == 0] = 0  # No threshold cuts between equal scores.
+    return float(f1.max()), float(scores[order][f1.argmax()])

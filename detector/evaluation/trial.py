@@ -1,0 +1,124 @@
+"""Running models over a data set, and scoring them on the classes that all of them know."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from detector.arrays import Mask
+from detector.classes import align, check_known, selection
+from detector.concurrency import ordered_map
+from detector.datasets.dataset import Dataset, Sample
+from detector.detections import Detections
+from detector.errors import UserError
+from detector.evaluation.scoring import WORKING_CONF, Evaluation, score
+from detector.images import read_image
+from detector.models.protocol import Model, ModelInfo
+from detector.picture import Picture, Still
+from detector.pipeline import detect
+from detector.settings import Settings
+
+_TIMED_IMAGES = 25
+_TIMING_SECONDS = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One model's showing on a data set."""
+
+    name: str
+    detections: Sequence[Detections]
+    evaluation: Evaluation
+    size: int | None = None
+    milliseconds: float | None = None
+    unknown_classes: tuple[str, ...] = ()
+    """Classes with objects in the data set that the model does not know. They are not scored."""
+    extra_classes: tuple[str, ...] = ()
+    """The model's classes that the data set does not have."""
+
+
+def classes_to_score(dataset: Dataset, models: Sequence[ModelInfo], wanted: tuple[str, ...] | None) -> Mask:
+    scored = np.ones(len(dataset.names), bool)
+    if wanted:
+        check_known(wanted, dataset.names, "The data set")
+        scored &= selection(dataset.names, wanted)
+    for model in models:
+        scored &= np.isin(np.arange(len(dataset.names)), align(model.names, dataset.names))
+        if not (scored & _has_objects(dataset)).any():
+            raise UserError(
+                f"{model.name} knows none of the classes to score ({', '.join(dataset.names[:10])}). "
+                "Use a model trained on them, or rename the classes to match."
+            )
+    return scored
+
+
+def _has_objects(dataset: Dataset) -> Mask:
+    return np.isin(
+        np.arange(len(dataset.names)), np.concatenate([sample.class_ids for sample in dataset.samples])
+    )
+
+
+def predict(
+    model: Model,
+    dataset: Dataset,
+    settings: Settings,
+    scored: Mask,
+    advance: Callable[[], None] = lambda: None,
+) -> list[Detections]:
+    """Each sample's detections, with the data set's class ids."""
+    class_ids = align(model.info.names, dataset.names)
+    # Filtering first keeps classes that are not scored from using up the 100 boxes.
+    names = tuple(name for name, c in zip(model.info.names, class_ids, strict=True) if c >= 0 and scored[c])
+    settings = replace(settings, classes=names)
+
+    def detect_in(sample: Sample) -> Detections:
+        found = detect(model, Still(read_image(sample.image)), settings, shares_cpu=model.info.workers > 1)
+        return replace(found, class_ids=class_ids[found.class_ids], names=dataset.names)
+
+    detections = []
+    for found in ordered_map(detect_in, dataset.samples, model.info.workers):
+        detections.append(found)
+        advance()
+    return detections
+
+
+def call_time(model: Model, pictures: Iterable[Picture], settings: Settings) -> float:
+    """Median milliseconds of one call with the machine to itself, at the working confidence."""
+    settings = replace(settings, conf=WORKING_CONF, every_class=False)
+    times: list[float] = []
+    for picture in pictures:
+        detect(model, picture, settings)  # A runtime's first call at a new shape is slower.
+        start = time.perf_counter()
+        detect(model, picture, settings)
+        times.append(time.perf_counter() - start)
+        if sum(times) > _TIMING_SECONDS:
+            break
+    return median(times) * 1000
+
+
+def run_trials(
+    models: Sequence[Model], dataset: Dataset, settings: Settings, advance: Callable[[], None] = lambda: None
+) -> list[Trial]:
+    """`advance` is called once an image and model."""
+    scored = classes_to_score(dataset, [model.info for model in models], settings.classes)
+    timed = dataset.samples[:: len(dataset.samples) // _TIMED_IMAGES + 1]
+    trials = []
+    for model in models:
+        info, detections = model.info, predict(model, dataset, settings, scored, advance)
+        class_ids = align(info.names, dataset.names)
+        trials.append(
+            Trial(
+                info.name,
+                detections,
+                score(dataset, detections, scored, max(WORKING_CONF, settings.conf)),
+                settings.size if settings.size and info.resizable else info.size,
+                call_time(model, (Still(read_image(sample.image)) for sample in timed), settings),
+                tuple(
+                    dataset.names[c] for c in np.setdiff1d(np.flatnonzero(_has_objects(dataset)), class_ids)
+                ),
+                tuple(name for name, c in zip(info.names, class_ids, strict=True) if c < 0),
+            )
+        )
+    return trials
