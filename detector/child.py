@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from detector.errors import UserError
+from detector.errors import UserError, describe
 
 _ROOT = Path(__file__).resolve().parent.parent
+_running: set[subprocess.Popen[str]] = set()
 
 
 def command(module: str, *arguments: str | Path) -> list[str]:
@@ -15,21 +17,39 @@ def command(module: str, *arguments: str | Path) -> list[str]:
     return [sys.executable, "-P", "-m", module, *map(str, arguments)]
 
 
-def environment(**extra: str) -> dict[str, str]:
+def environment() -> dict[str, str]:
     path = os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))
-    return {**os.environ, "PYTHONPATH": path, "PYTHONUTF8": "1", **extra}
+    return {**os.environ, "PYTHONPATH": path, "PYTHONUTF8": "1"}
 
 
-def run(module: str, *arguments: str | Path, **variables: str) -> None:
-    """Runs a module to its end. If it fails, its last line on standard error is the UserError."""
-    done = subprocess.run(
+def run(module: str, *arguments: str | Path) -> None:
+    """Runs a module that calls `serve`, and raises its failure as a UserError."""
+    with subprocess.Popen(
         command(module, *arguments),
-        env=environment(**variables),
+        env=environment(),
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-    )
-    if done.returncode:
-        lines = done.stderr.strip().splitlines()
-        raise UserError(lines[-1] if lines else f"{module} stopped with status {done.returncode}.")
+    ) as process:
+        _running.add(process)
+        try:
+            lines = process.communicate()[1].strip().splitlines()
+        finally:
+            _running.discard(process)
+    if process.returncode:
+        raise UserError(lines[-1] if lines else f"{module} stopped with status {process.returncode}.")
+
+
+def serve(function: Callable[..., None]) -> None:
+    """The child's side of `run`."""
+    try:
+        function(*sys.argv[1:])
+    except (UserError, OSError) as error:
+        sys.exit(describe(error))
+
+
+def stop_all() -> None:
+    for process in list(_running):
+        process.terminate()

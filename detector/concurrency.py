@@ -64,3 +64,29 @@ def prefetch(items: Generator[Item, None, None], ahead: int) -> Generator[Item, 
             while not ready.empty():
                 ready.get()
             thread.join(0.01)
+
+
+def newest_of(
+    items: Generator[Item, None, None], backlog: int, stop: threading.Event
+) -> Generator[Item, None, None]:
+    """Drains a generator on its own thread, dropping the oldest items. Closing sets `stop`, which must end it."""
+    waiting: deque[Item] = deque(maxlen=backlog)
+    arrived = threading.Event()
+
+    def drain() -> None:
+        for item in items:
+            waiting.append(item)
+            arrived.set()
+
+    with ThreadPoolExecutor(1, "lookonce-drain") as pool:
+        drained = pool.submit(drain)
+        drained.add_done_callback(lambda _: arrived.set())
+        try:
+            while not drained.done() or waiting:
+                arrived.wait(0.2)
+                arrived.clear()
+                while waiting:
+                    yield waiting.popleft()
+            drained.result()
+        finally:
+            stop.set()

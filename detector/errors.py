@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+from detector.secrets import redact
+
 
 class UserError(Exception):
     """Its message is one line that names the cause and the mend."""
@@ -24,4 +26,4 @@ def describe(error: BaseException) -> str:
         text = str(error)
     else:
         text = f"{type(error).__name__}: {error}"
-    return " ".join(text.splitlines())
+    return redact(" ".join(text.splitlines()))

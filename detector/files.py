@@ -1,6 +1,8 @@
 """Writing files so that nothing is lost and nothing half-written looks finished."""
 
 import hashlib
+import itertools
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -54,6 +56,25 @@ def atomic(path: Path) -> Iterator[Path]:
         raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def write_json(path: Path, content: object) -> None:
+    write_text(path, json.dumps(content, ensure_ascii=False))
+
+
+def unused_name(path: Path) -> Path:
+    """`path`, or the first of `name-2`, `name-3` and so on that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(
+        each
+        for each in itertools.chain([path], numbered)
+        if not each.exists() and not partial_path(each).exists()
+    )
 
 
 def cache_dir() -> Path:

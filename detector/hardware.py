@@ -13,6 +13,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def inference_threads() -> int:
+    """Networks this small gain nothing from more."""
+    return min(cores(), 8)
+
+
 @dataclass(frozen=True)
 class Device:
     kind: str = "cpu"

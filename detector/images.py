@@ -53,9 +53,11 @@ def read_header(path: Path) -> tuple[Size, int]:
         return (image.height, image.width) if sideways else image.size, orientation
 
 
-def read_image(path: Path) -> Pixels:
-    """Upright 8-bit RGB, as a viewer shows the file."""
+def read_image(path: Path, shrink: float = 1.0) -> Pixels:
+    """Upright 8-bit RGB, as a viewer shows the file. A JPEG may come up to `shrink` times smaller."""
     with _opened(path) as image:
+        if shrink >= 2:
+            image.draft(None, (int(image.width / shrink) + 1, int(image.height / shrink) + 1))
         image.load()
         return to_rgb(image)
 
@@ -71,9 +73,13 @@ def to_rgb(image: Image.Image) -> Pixels:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def write_image(path: Path, pixels: Pixels) -> None:
+def check_image_name(path: Path) -> None:
     if path.suffix.lower() not in WRITABLE_SUFFIXES:
         raise UserError(f"Cannot write a picture as {path.name}. End the name in .jpg, .png or .webp.")
+
+
+def write_image(path: Path, pixels: Pixels) -> None:
+    check_image_name(path)
     with atomic(path) as temporary:
         options = {"quality": 92} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
         Image.fromarray(pixels).save(temporary, None, compress_level=1, **options)

@@ -1,4 +1,4 @@
-"""Switches off the telemetry and self-installing that our dependencies do by default."""
+"""Switches off the telemetry that our dependencies do by default."""
 
 import os
 
@@ -8,4 +8,5 @@ def silence_dependencies() -> None:
     os.environ.update(
         ORT_DISABLE_TELEMETRY="1",
         HF_HUB_DISABLE_TELEMETRY="1",
+        DISABLE_SAFETENSORS_CONVERSION="1",  # Transformers would ask the hub to convert a model.
     )

@@ -34,7 +34,7 @@ def infer(
 ) -> list[Candidates]:
     """Runs the network on pictures of one size. Candidates under `settings.conf` are left out."""
     watch = Stopwatch()
-    query = Query(settings.size or model.info.size, settings.conf, settings.every_class, shares_cpu)
+    query = Query(model.info.input_size(settings.size), settings.conf, settings.every_class, shares_cpu)
     scales = _SCALES if settings.multi_scale and model.info.resizable else (1.0,)
     passes = [model.infer(pictures, replace(query, size=round(query.size * s)), watch) for s in scales]
     if settings.tiles:

@@ -2,7 +2,6 @@
 
 import copy
 import io
-import sys
 import warnings
 from pathlib import Path
 
@@ -10,8 +9,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from detector import child
 from detector.decode import METADATA_KEY
-from detector.errors import UserError, describe
 from detector.files import atomic
 from training.network import Network
 from training.weights import load_network
@@ -52,7 +51,4 @@ def export(network: Network, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        export(load_network(Path(sys.argv[1])), Path(sys.argv[2]))
-    except (UserError, OSError) as error:
-        sys.exit(describe(error))
+    child.serve(lambda weights, model: export(load_network(Path(weights)), Path(model)))

@@ -1,6 +1,7 @@
 """The detector's network: a backbone, a neck that mixes its scales, and the YOLO head."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import timm
 import torch
@@ -8,12 +9,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from detector.decode import HeadSpec
+from detector.errors import UserError, describe
 
 NANO_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 PYRAMID_STRIDES = (8, 16, 32)
 
-_IMAGENET_MEAN = (123.675, 116.28, 103.53)
-_IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
+IMAGENET_MEAN = (123.675, 116.28, 103.53)
+IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
 _RARE = -4.6  # The logit of 1%: a fresh head starts out expecting background.
 
 
@@ -80,6 +82,20 @@ class PyramidNeck(nn.Module):
         return [finish(level) for finish, level in zip(self.finish, (at8, at16, at32), strict=True)]
 
 
+class SingleNeck(nn.Module):
+    """The classic neck: the backbone's last level alone, with a little more context."""
+
+    widths: Sequence[int] = (192,)
+
+    def __init__(self, channels: Sequence[int]) -> None:
+        super().__init__()
+        (width,) = self.widths
+        self.body = nn.Sequential(conv_relu(channels[-1], width), conv_relu(width, width, kernel=3))
+
+    def forward(self, features: Sequence[Tensor]) -> list[Tensor]:
+        return [self.body(features[-1])]
+
+
 class YoloHead(nn.Conv2d):
     """Gives each cell, for each anchor, `tx, ty, tw, th`, objectness and one logit a class."""
 
@@ -97,6 +113,24 @@ class YoloHead(nn.Conv2d):
         return raw.reshape(*raw.shape[:3], *self.per_cell)
 
 
+def make_backbone(name: str, strides: Sequence[int], pretrained: bool) -> Any:
+    """A timm model that gives one feature map for each stride."""
+    # timm would fetch a name with a prefix such as hf-hub:, and a checkpoint's text must not cause that.
+    if not timm.is_model(name) or ":" in name:
+        raise UserError(f"timm has no backbone {name!r}. Give a name such as resnet18.a1_in1k.")
+    try:
+        backbone = timm.create_model(
+            name, pretrained, features_only=True, out_indices=tuple(range(-len(strides), 0))
+        )
+    except Exception as error:  # The hub's client and timm's many builders share no narrower base.
+        raise UserError(
+            f"Could not load the backbone {name} ({describe(error)}). Check the name and the connection."
+        ) from None
+    if tuple(backbone.feature_info.reduction()) != tuple(strides):
+        raise UserError(f"{name} has no feature maps at strides {strides}. Choose a convolutional backbone.")
+    return backbone
+
+
 class Network(nn.Module):
     mean: Tensor
     deviation: Tensor
@@ -104,10 +138,11 @@ class Network(nn.Module):
     def __init__(self, head: HeadSpec, backbone: str = NANO_BACKBONE, pretrained: bool = False) -> None:
         super().__init__()
         self.head_spec, self.backbone_name = head, backbone
-        self.register_buffer("mean", torch.tensor(_IMAGENET_MEAN).view(3, 1, 1), persistent=False)
-        self.register_buffer("deviation", torch.tensor(_IMAGENET_DEVIATION).view(3, 1, 1), persistent=False)
-        self.backbone = timm.create_model(backbone, pretrained, features_only=True, out_indices=(-3, -2, -1))
-        self.neck = PyramidNeck(self.backbone.feature_info.channels())
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(3, 1, 1), persistent=False)
+        self.register_buffer("deviation", torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1), persistent=False)
+        self.backbone = make_backbone(backbone, head.strides, pretrained)
+        channels = self.backbone.feature_info.channels()
+        self.neck = PyramidNeck(channels) if head.strides == PYRAMID_STRIDES else SingleNeck(channels)
         self.heads = nn.ModuleList(
             YoloHead(width, len(anchors), len(head.names))
             for width, anchors in zip(self.neck.widths, head.anchors, strict=True)

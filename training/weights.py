@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
+from torch import Tensor
 
 from detector.decode import METADATA_KEY, HeadSpec
 from detector.errors import UserError
@@ -11,22 +12,32 @@ from detector.files import atomic
 from training.network import Network
 
 
-def save_network(network: Network, path: Path) -> None:
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+def save_network(
+    network: Network, path: Path, tensors: dict[str, Tensor] | None = None, **notes: str
+) -> None:
+    """Further `tensors` and `notes` make the file a checkpoint, which still opens as a network."""
+    everything = {name: t.cpu().contiguous() for name, t in (network.state_dict() | (tensors or {})).items()}
+    metadata = {METADATA_KEY: network.head_spec.to_json(), "backbone": network.backbone_name, **notes}
     with atomic(path) as temporary:
-        save_file(
-            tensors, temporary, {METADATA_KEY: network.head_spec.to_json(), "backbone": network.backbone_name}
-        )
+        temporary.write_bytes(save(everything, metadata))
+
+
+def read_file(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    try:
+        with safe_open(path, "pt") as file:
+            tensors, metadata = (
+                {name: file.get_tensor(name) for name in list(file.keys())},
+                file.metadata() or {},
+            )
+    except (SafetensorError, OSError):
+        metadata = {}
+    if METADATA_KEY not in metadata:
+        raise UserError(f"{path} is not a lookonce checkpoint. Give one that `lookonce train` wrote.")
+    return tensors, metadata
 
 
 def load_network(path: Path) -> Network:
-    try:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            network = Network(HeadSpec.from_json(metadata[METADATA_KEY]), metadata["backbone"])
-            network.load_state_dict({name: file.get_tensor(name) for name in network.state_dict()})
-    except (SafetensorError, KeyError):
-        raise UserError(
-            f"{path} is not a lookonce checkpoint. Give one that `lookonce train` wrote."
-        ) from None
+    tensors, metadata = read_file(path)
+    network = Network(HeadSpec.from_json(metadata[METADATA_KEY]), metadata["backbone"])
+    network.load_state_dict({name: tensors[name] for name in network.state_dict()})
     return network.eval()

@@ -1,13 +1,13 @@
 """Options that several commands share."""
 
-from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from detector.settings import Settings, Suppression
+from detector.settings import Suppression
 
-_PANEL = "Detection"
+_PANEL, _VIDEO = "Detection", "Video"
 _MODEL_HELP = "nano, a model file or checkpoint, or a name such as yolo11n.pt or facebook/detr-resnet-50."
 
 ModelOption = Annotated[str, Option("--model", "-m", help=_MODEL_HELP, rich_help_panel=_PANEL)]
@@ -36,6 +36,28 @@ MultiScaleOption = Annotated[
 TilesOption = Annotated[
     bool, Option("--tiles", help="Also run on tiles, to find small objects.", rich_help_panel=_PANEL)
 ]
+TrackOption = Annotated[
+    bool, Option("--track", help="Stable ids, steadier boxes, trails.", rich_help_panel=_VIDEO)
+]
+BlurOption = Annotated[
+    list[str] | None, Option("--blur", help="Classes to blur, as in person,car.", rich_help_panel=_VIDEO)
+]
+RegionsOption = Annotated[
+    Path | None,
+    Option(
+        "--regions",
+        help="Count at the lines and zones in this file, saved by the window.",
+        rich_help_panel=_VIDEO,
+    ),
+]
+ResolutionOption = Annotated[
+    str | None, Option("--resolution", help="For a camera.", show_default="1280x720", rich_help_panel=_VIDEO)
+]
+SplitOption = Annotated[
+    str | None, Option("--split", help="The data set's split.", show_default="val, else test")
+]
+JsonOption = Annotated[Path | None, Option("--json", help="Write the figures to this file.")]
+ReportOption = Annotated[Path | None, Option("--report", help="Write an HTML report to this file.")]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace outputs that already exist.")]
 
 
@@ -45,7 +67,7 @@ def split_names(values: list[str] | None) -> tuple[str, ...] | None:
     return names or None
 
 
-def chosen_settings(defaults: Settings, classes: list[str] | None, **chosen: Any) -> Settings:
-    """`defaults`, changed by the options that were given."""
-    chosen["classes"] = split_names(classes)
-    return replace(defaults, **{name: value for name, value in chosen.items() if value is not None})
+def chosen(classes: list[str] | None, **options: Any) -> dict[str, Any]:
+    """The fields of `Settings` that were given."""
+    options["classes"] = split_names(classes)
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,21 +1,62 @@
 """Printing and progress bars. Users' text is never read as markup."""
 
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from detector.errors import UserError, describe
+
+INTERRUPTED = 130
 
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+if not out.is_terminal:
+    out.width = 1000  # In a file or a pipe no table needs squeezing.
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
 
-def progress_bar() -> Progress:
-    """A bar on standard error that appears only in a terminal."""
-    return Progress(
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields a function of the count done and the total. The bar appears only in a terminal."""
+    if not err.is_terminal:
+        yield lambda done, total: None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(),
-        console=err,
-        transient=True,
-        refresh_per_second=4,
-        disable=not err.is_terminal,
     )
+    with Progress(*columns, console=err, transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=max(done, total) if total else None)
+
+
+@contextmanager
+def stop_on_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C or a polite kill sets the event, so that work ends where what it leaves is whole."""
+    stop = threading.Event()
+    earlier = {each: signal.signal(each, lambda *_: stop.set()) for each in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for each, handler in earlier.items():
+            signal.signal(each, handler)
+
+
+def run_app(app: typer.Typer) -> NoReturn:
+    """Ends a user's mistake with one line on standard error, not a traceback."""
+    try:
+        sys.exit(app(prog_name="lookonce", standalone_mode=False))
+    except (UserError, OSError) as error:
+        sys.exit(f"lookonce: {describe(error)}")
+    except typer.TyperException as error:
+        err.print(f"lookonce: {describe(UserError(error.format_message()))} See --help.")
+        sys.exit(error.exit_code)

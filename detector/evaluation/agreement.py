@@ -10,12 +10,13 @@ from detector.boxes import iou
 from detector.classes import align
 from detector.detections import Detections
 from detector.evaluation.matching import MATCH_IOU
+from detector.pairing import best_pairs
 
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    both: int
-    """Objects that both models found."""
+    paired: Indices
+    """The first model's boxes that the second found too."""
     only: tuple[Mask, Mask]
     """For each model, its boxes that the other could have found and did not."""
 
@@ -30,7 +31,7 @@ class Tally:
     disagreements: int = 0
 
     def add(self, agreement: Agreement) -> None:
-        self.both += agreement.both
+        self.both += len(agreement.paired)
         self.disagreements += agreement.disagreements
 
     @property
@@ -50,10 +51,6 @@ def agree(first: Detections, second: Detections) -> Agreement:
     as_second = _alignment(first.names, second.names)[first.class_ids]
     only_first, only_second = as_second >= 0, _alignment(second.names, first.names)[second.class_ids] >= 0
     ious = iou(first.boxes, second.boxes) * (as_second[:, None] == second.class_ids)
-    rows, columns = np.nonzero(ious >= MATCH_IOU)
-    both = 0
-    for pair in np.argsort(-ious[rows, columns], kind="stable"):
-        if only_first[rows[pair]] and only_second[columns[pair]]:
-            only_first[rows[pair]] = only_second[columns[pair]] = False
-            both += 1
-    return Agreement(both, (only_first, only_second))
+    pairs = best_pairs(ious * (ious >= MATCH_IOU))
+    only_first[list(pairs)] = only_second[list(pairs.values())] = False
+    return Agreement(np.array(list(pairs), np.intp), (only_first, only_second))

@@ -24,6 +24,15 @@ from detector.evaluation.tables import Guesses, Truths, overlaps, rank_within
 from detector.settings import Settings
 
 WORKING_CONF = Settings().conf
+METRICS = {
+    "coco_ap": "COCO AP",
+    "coco_ap50": "AP50",
+    "voc07_map": "VOC2007",
+    "voc12_map": "VOC2012",
+    "precision": "Precision",
+    "recall": "Recall",
+}
+"""The fields of `Row` that tables show, with their headings."""
 _COCO_LIMITS = (1, 10, 100)
 _COCO_SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 

@@ -1,27 +1,30 @@
 """Running models over a data set, and scoring them on the classes that all of them know."""
 
-import time
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
+from pathlib import Path
 
 import numpy as np
 
 from detector.arrays import Mask
 from detector.classes import align, check_known, selection
 from detector.concurrency import ordered_map
+from detector.datasets.coco import CocoDataset, read_results
 from detector.datasets.dataset import Dataset, Sample
 from detector.detections import Detections
 from detector.errors import UserError
 from detector.evaluation.scoring import WORKING_CONF, Evaluation, score
 from detector.images import read_image
 from detector.models.protocol import Model, ModelInfo
-from detector.picture import Picture, Still
+from detector.picture import Still
 from detector.pipeline import detect
 from detector.settings import Settings
+from detector.timing import time_models
+from detector.watcher import Watcher
 
-_TIMED_IMAGES = 25
-_TIMING_SECONDS = 3.0
+_TIMED_IMAGES = 10
+TIMING_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,28 +87,24 @@ def predict(
     return detections
 
 
-def call_time(model: Model, pictures: Iterable[Picture], settings: Settings) -> float:
-    """Median milliseconds of one call with the machine to itself, at the working confidence."""
-    settings = replace(settings, conf=WORKING_CONF, every_class=False)
-    times: list[float] = []
-    for picture in pictures:
-        detect(model, picture, settings)  # A runtime's first call at a new shape is slower.
-        start = time.perf_counter()
-        detect(model, picture, settings)
-        times.append(time.perf_counter() - start)
-        if sum(times) > _TIMING_SECONDS:
-            break
-    return median(times) * 1000
-
-
 def run_trials(
-    models: Sequence[Model], dataset: Dataset, settings: Settings, advance: Callable[[], None] = lambda: None
+    models: Sequence[Model], dataset: Dataset, settings: Settings, watcher: Watcher
 ) -> list[Trial]:
-    """`advance` is called once an image and model."""
     scored = classes_to_score(dataset, [model.info for model in models], settings.classes)
-    timed = dataset.samples[:: len(dataset.samples) // _TIMED_IMAGES + 1]
+    timed = [
+        Still(read_image(sample.image))
+        for sample in dataset.samples[:: len(dataset.samples) // _TIMED_IMAGES + 1]
+    ]
+    timings = time_models(
+        models, timed, replace(settings, conf=WORKING_CONF, every_class=False), TIMING_SECONDS
+    )
+    done = itertools.count(1)
+
+    def advance() -> None:
+        watcher.check_in(next(done), len(models) * len(dataset.samples))
+
     trials = []
-    for model in models:
+    for model, timing in zip(models, timings, strict=True):
         info, detections = model.info, predict(model, dataset, settings, scored, advance)
         class_ids = align(info.names, dataset.names)
         trials.append(
@@ -113,8 +112,8 @@ def run_trials(
                 info.name,
                 detections,
                 score(dataset, detections, scored, max(WORKING_CONF, settings.conf)),
-                settings.size if settings.size and info.resizable else info.size,
-                call_time(model, (Still(read_image(sample.image)) for sample in timed), settings),
+                timing.size,
+                timing.call,
                 tuple(
                     dataset.names[c] for c in np.setdiff1d(np.flatnonzero(_has_objects(dataset)), class_ids)
                 ),
@@ -122,3 +121,14 @@ def run_trials(
             )
         )
     return trials
+
+
+def score_results(file: Path, dataset: Dataset, classes: tuple[str, ...] | None, conf: float) -> Trial:
+    """Detections made elsewhere, as a COCO results file."""
+    if not isinstance(dataset, CocoDataset):
+        raise UserError(
+            f"A results file uses COCO's ids, and {dataset.path} is {dataset.format}. Give its COCO file."
+        )
+    detections = [found[found.scores >= conf] if conf else found for found in read_results(file, dataset)]
+    scored = classes_to_score(dataset, [], classes)
+    return Trial(file.name, detections, score(dataset, detections, scored, max(WORKING_CONF, conf)))

@@ -27,6 +27,14 @@ class Letterbox:
         width, height = fit(source, long_side)
         return cls(source, (width, height), (width + -width % multiple, height + -height % multiple))
 
+    @classmethod
+    def centred(cls, source: Size, limit: Size, multiple: int | None) -> "Letterbox":
+        """Fitted into `limit`, then padded to a multiple, or with None to the whole of `limit`."""
+        scale = min(limit[0] / source[0], limit[1] / source[1])
+        width, height = (max(1, round(side * scale)) for side in source)
+        padded = (width + -width % multiple, height + -height % multiple) if multiple else limit
+        return cls(source, (width, height), padded, (padded[0] - width) // 2, (padded[1] - height) // 2)
+
     def apply(self, pictures: Sequence[Picture]) -> Pixels:
         """A `(batch, height, width, 3)` RGB input."""
         batch = np.full((len(pictures), self.padded[1], self.padded[0], 3), PAD_GREY, np.uint8)

@@ -1,5 +1,9 @@
 """Turning what a user calls a model into one that runs."""
 
+import re
+import zipfile
+from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from detector import child
@@ -7,30 +11,124 @@ from detector.decode import FORMAT_VERSION, METADATA_KEY
 from detector.errors import UserError, require_extra
 from detector.files import cache_dir, content_key
 from detector.hardware import Device
-from detector.models.bundled import NANO, NANO_ONNX
+from detector.models.catalogue import NANO, NANO_FLOAT, NANO_INT8, NANO_ONNX, TORCHVISION_NAMES
 from detector.models.own import OwnModel
 from detector.models.protocol import Model
-from detector.models.runtime import OnnxNetwork
+from detector.runs import RunFolder
+
+_ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w-]*(\.pt)?")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_TORCH_SUFFIXES = (".pt", ".pth")
+_FILE_SUFFIXES = (".onnx", ".safetensors", *_TORCH_SUFFIXES)
 
 
 def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
-    where = Device.parse(device)
-    if str(model) == NANO:
-        return OwnModel(NANO, OnnxNetwork(NANO_ONNX, where))
-    path = Path(model).expanduser()
-    if path.suffix.lower() == ".safetensors" and path.is_file():
-        return OwnModel(path.name, OnnxNetwork(_exported(path), where))
-    if path.suffix.lower() == ".onnx" and path.is_file():
-        network = OnnxNetwork(path, where)
-        if METADATA_KEY in network.metadata:
-            return OwnModel(path.name, network)
-    raise UserError(f"There is no model {model}.")
+    """Downloads only a model that is asked for by its published name."""
+    where, name, path = Device.parse(device), str(model), Path(model).expanduser()
+    if name == NANO and where.kind == "cpu" and find_spec("openvino"):
+        from detector.models.vino import VinoNetwork
+
+        return OwnModel(NANO, VinoNetwork(NANO_INT8))
+    if name in (NANO, NANO_FLOAT):
+        return _from_onnx(name, NANO_ONNX, where)
+    if path.is_file():
+        return _from_file(path, where)
+    if RunFolder(path).model.is_file():
+        return _from_file(RunFolder(path).model, where)
+    if (path / "config.json").is_file():
+        return _from_hub(str(path), where)
+    if name in TORCHVISION_NAMES:
+        return _from_torchvision(name, None, where)
+    if _ULTRALYTICS_NAME.fullmatch(name):
+        return _from_ultralytics(name, _downloaded(f"{path.stem}.pt"), where)
+    if _HUB_NAME.fullmatch(name) and not path.parent.exists() and path.suffix.lower() not in _FILE_SUFFIXES:
+        return _from_hub(name, where)
+    raise UserError(
+        f"There is no model {name}. Give nano, a model's file or folder, or a name such as "
+        "yolo11n.pt, fasterrcnn_resnet50_fpn_v2 or facebook/detr-resnet-50."
+    )
 
 
-def _exported(checkpoint: Path) -> Path:
-    """A training checkpoint as ONNX, converted once."""
-    exported = cache_dir() / f"own-{FORMAT_VERSION}-{content_key(checkpoint)}.onnx"
+def load_models(models: Sequence[str], device: str = "cpu") -> list[Model]:
+    return [load_model(model, device) for model in models]
+
+
+def _from_file(path: Path, device: Device) -> Model:
+    suffix = path.suffix.lower()
+    # Every run's file has the same name, so its folder tells them apart.
+    name = (
+        f"{path.resolve().parent.name}/{path.name}"
+        if path.stem.startswith(("model", "checkpoint", "best"))
+        else path.name
+    )
+    if suffix == ".onnx":
+        return _from_onnx(name, path, device)
+    if suffix == ".safetensors" and (path.parent / "config.json").is_file():
+        return _from_hub(str(path.parent), device)
+    if suffix == ".safetensors":
+        exported = cache_dir() / f"own-{FORMAT_VERSION}-{content_key(path)}.onnx"
+        if not exported.exists():
+            require_extra("train", "Opening a training checkpoint", "torch", "timm", "safetensors", "onnx")
+            child.run("training.export", path, exported)
+        return _from_onnx(name, exported, device)
+    if suffix in _TORCH_SUFFIXES:
+        return (
+            _from_ultralytics(name, path, device)
+            if _is_ultralytics(path)
+            else _from_torchvision(name, path, device)
+        )
+    raise UserError(f"{path} is not a model file. Give one that ends in {', '.join(_FILE_SUFFIXES)}.")
+
+
+def _from_onnx(name: str, path: Path, device: Device) -> Model:
+    from detector.models.runtime import OnnxNetwork
+    from detector.models.ultralytics_onnx import UltralyticsModel
+
+    network = OnnxNetwork(path, device)
+    return OwnModel(name, network) if METADATA_KEY in network.metadata else UltralyticsModel(name, network)
+
+
+def _is_ultralytics(path: Path) -> bool:
+    """By the class names in its pickle, which is searched as bytes and not loaded."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(
+                b"ultralytics." in archive.read(name)
+                for name in archive.namelist()
+                if name.endswith("data.pkl")
+            )
+    except zipfile.BadZipFile:
+        return False
+
+
+def _ask_ultralytics(*arguments: str | Path) -> None:
+    require_extra("compare", "An Ultralytics model", "ultralytics", "onnx")
+    child.run("detector.models.ultralytics_child", *arguments)
+
+
+def _downloaded(name: str) -> Path:
+    path = cache_dir() / name
+    if not path.exists():
+        _ask_ultralytics("download", name, path)
+    return path
+
+
+def _from_ultralytics(name: str, weights: Path, device: Device) -> Model:
+    exported = cache_dir() / f"ultralytics-{content_key(weights)}.onnx"
     if not exported.exists():
-        require_extra("train", "Opening a training checkpoint", "torch", "timm", "safetensors", "onnx")
-        child.run("training.export", checkpoint, exported)
-    return exported
+        _ask_ultralytics("export", weights, exported)
+    return _from_onnx(name, exported, device)
+
+
+def _from_torchvision(name: str, weights: Path | None, device: Device) -> Model:
+    require_extra("compare", f"Opening {name}", "torch", "torchvision")
+    from detector.models.torchvision_model import TorchvisionModel
+
+    return TorchvisionModel(name, weights, device)
+
+
+def _from_hub(name: str, device: Device) -> Model:
+    require_extra("compare", "A Hugging Face model", "torch", "transformers", "timm")
+    from detector.models.huggingface import HuggingFaceModel
+
+    return HuggingFaceModel(name, device)

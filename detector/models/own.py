@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from detector.decode import METADATA_KEY, HeadSpec, decode
 from detector.detections import Detections
 from detector.models.letterbox import Letterbox
-from detector.models.protocol import ModelInfo, Query
-from detector.models.runtime import OnnxNetwork
+from detector.models.protocol import ModelInfo, Query, Runner
 from detector.picture import Picture
 from detector.stopwatch import Stopwatch
 
 
 class OwnModel:
-    def __init__(self, name: str, network: OnnxNetwork) -> None:
+    def __init__(self, name: str, network: Runner) -> None:
         self._network = network
         self._head = head = HeadSpec.from_json(network.metadata[METADATA_KEY])
         self.info = ModelInfo(

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from detector.arrays import Floats
 from detector.detections import Detections
 from detector.picture import Picture
 from detector.stopwatch import Stopwatch
@@ -25,6 +28,9 @@ class ModelInfo:
     workers: int = 1
     """How many threads can usefully call it at the same time."""
 
+    def input_size(self, chosen: int | None) -> int:
+        return chosen if chosen and self.resizable else self.size
+
 
 @dataclass(frozen=True)
 class Query:
@@ -34,6 +40,17 @@ class Query:
     every_class: bool = False
     shares_cpu: bool = False
     """Other work is keeping the cores busy, so one call should stay on one core."""
+
+
+class Runner(Protocol):
+    """A bare network on some runtime. `runtime`, `batch` and `workers` are as in `ModelInfo`."""
+
+    metadata: dict[str, str]
+    runtime: str
+    batch: int
+    workers: int
+
+    def run(self, batch: np.ndarray, shares_cpu: bool = False) -> list[Floats]: ...
 
 
 class Model(Protocol):

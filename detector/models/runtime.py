@@ -9,10 +9,9 @@ import onnxruntime
 
 from detector.arrays import Floats
 from detector.errors import UserError
-from detector.hardware import Device, cores
+from detector.hardware import Device, inference_threads
 
 _GPU_BATCH = 16
-_MAX_WORKERS = 8
 _PROVIDERS = {
     "cuda": (
         "CUDAExecutionProvider",
@@ -37,11 +36,11 @@ class OnnxNetwork:
         on_cpu = device.kind == "cpu"
         self.runtime = f"ONNX Runtime, {device}"
         self.batch = 1 if on_cpu or isinstance(self.input.shape[0], int) else _GPU_BATCH
-        self.workers = min(cores(), _MAX_WORKERS) if on_cpu else 1
+        self.workers = inference_threads() if on_cpu else 1
 
     def run(self, batch: np.ndarray, shares_cpu: bool = False) -> list[Floats]:
         alone = self._device.kind == "cpu" and not shares_cpu
-        session = self._session(threads=min(cores(), _MAX_WORKERS) if alone else 1)
+        session = self._session(threads=inference_threads() if alone else 1)
         return session.run(None, {self.input.name: batch})
 
     def _session(self, threads: int) -> onnxruntime.InferenceSession:

@@ -1,0 +1,1 @@
+"""Measurements beside the peer. Run each from the project's root, as `python -m benchmarks.NAME`."""

@@ -1,0 +1,60 @@
+"""`lookonce bench`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from detector.commands import options
+from detector.commands.terminal import out
+from detector.settings import Settings
+
+BENCH_VERSION = 1
+
+
+def bench(
+    source: Annotated[str, Argument(help="A video or photo to time on.")] = "sample",
+    model: options.ModelsOption = None,
+    seconds: Annotated[float, Option(min=0.01, help="Time to spend on each model.")] = 2.0,
+    json: options.JsonOption = None,
+    overwrite: options.OverwriteOption = False,
+    size: options.SizeOption = None,
+    conf: options.ConfOption = None,
+    iou: options.IouOption = None,
+    classes: options.ClassesOption = None,
+    device: options.DeviceOption = "cpu",
+) -> None:
+    """Time models on this machine, stage by stage."""
+    from dataclasses import asdict
+
+    from detector.commands.printing import print_table
+    from detector.files import check_output, write_json
+    from detector.hardware import cores
+    from detector.models.loader import load_models
+    from detector.sequence import check_classes
+    from detector.sources import parse_path
+    from detector.timing import first_pictures, time_models
+
+    settings, path = Settings(**options.chosen(classes, size=size, conf=conf, iou=iou)), parse_path(source)
+    if json:
+        check_output(json, overwrite=overwrite, sources=[path])
+    pictures, models = first_pictures(path), load_models(model or ["nano"], device)
+    check_classes(models, settings)
+    timings = time_models(models, pictures, settings, seconds)
+
+    stages = list(dict.fromkeys(stage for timing in timings for stage in timing.stages))
+    rows = [
+        [
+            each.model,
+            each.runtime,
+            str(each.size),
+            *(f"{each.stages.get(stage, 0):.2f}" for stage in stages),
+            f"{each.call:.2f}",
+            f"{1000 / each.call:.1f}",
+        ]
+        for each in timings
+    ]
+    width, height = pictures[0].size
+    out.print(f"Median milliseconds for one {width}x{height} frame, on {cores()} cores")
+    print_table(["Model", "Runtime", "Size", *stages, "call", "calls/s"], rows)
+    if json:
+        write_json(json, {"version": BENCH_VERSION, "models": [asdict(each) for each in timings]})

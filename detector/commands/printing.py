@@ -1,0 +1,55 @@
+"""Tables of results in the terminal."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.table import Column, Table
+
+from detector.commands.terminal import out
+from detector.evaluation.diagnosis import diagnose, summary
+from detector.evaluation.findings import Findings
+from detector.evaluation.footage import Footage
+from detector.evaluation.scoring import METRICS, Evaluation, Row
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], footer: Sequence[str] = ()) -> None:
+    """The first column names the row, and the rest are figures."""
+    columns = [Column(heading, justify="right" if at else "left", no_wrap=at < len(headings) - 1) for at, heading in enumerate(headings)]
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for row in (*rows, footer) if footer else rows:
+        table.add_row(*row, style="bold" if row is footer else None)
+    out.print(table)
+
+
+def print_evaluation(evaluation: Evaluation) -> None:
+    *rows, overall = (
+        [row.name, f"{row.objects:,}", *_points(row), diagnose(row).verdict]
+        for row in (*evaluation.classes.values(), evaluation.overall)
+    )
+    print_table(["Class", "Objects", *METRICS.values(), "Diagnosis"], rows, overall)
+    out.print(f"Precision, recall and errors are at IoU 0.5 and confidence {evaluation.conf:g}.")
+    out.print(summary(evaluation))
+
+
+def print_findings(findings: Findings) -> None:
+    out.print(findings.dataset.title)
+    rows = [
+        [trial.name, str(trial.size), f"{trial.milliseconds:.1f}", *_points(trial.evaluation.overall)]
+        for trial in findings.trials
+    ]
+    print_table(["Model", "Size", "ms", *METRICS.values()], rows)
+    out.print(*findings.verdicts, *findings.class_notes, sep="\n")
+
+
+def print_footage(footage: Footage) -> None:
+    headings = ["Class", "Both", *(f"Only {name}" for name in footage.names)]
+    print_table(headings, [[str(value) for value in row] for row in footage.by_class])
+    speeds = (
+        f"{name}: {time:.1f} ms a frame"
+        for name, time in zip(footage.names, footage.milliseconds, strict=True)
+    )
+    out.print(footage.verdict, *speeds, *footage.class_notes, *filter(None, [footage.warning]), sep="\n")
+
+
+def _points(row: Row) -> list[str]:
+    return [f"{100 * getattr(row, key):.1f}" for key in METRICS]

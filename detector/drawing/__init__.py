@@ -1,0 +1,1 @@
+"""One look for boxes and labels, on RGB for a screen and on YUV for a video."""

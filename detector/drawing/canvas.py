@@ -1,0 +1,126 @@
+"""Drawing straight into RGB pixels or YUV planes, touching nothing else."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from detector.arrays import Floats, Pixels
+from detector.drawing.palette import Colour, ink_on
+from detector.drawing.text import text_mask
+from detector.picture import Size
+from detector.video.colour import Coding
+from detector.video.yuv import YuvPicture, split_planes
+
+Rectangle = Sequence[int]
+"""x1, y1, x2, y2 in the canvas's pixels, as `Canvas.rectangles` gives them."""
+
+_BLUR_CELLS = 6
+
+
+class Canvas:
+    def __init__(
+        self,
+        planes: Sequence[Pixels],
+        scale: tuple[float, float],
+        coding: Coding | None = None,
+        density: float = 1,
+    ) -> None:
+        """`scale` is from a picture's pixels to the canvas's. `density` is that of a screen."""
+        self._planes = list(zip(planes, (0, 1, 1), strict=False))
+        self._scale, self._coding = scale, coding
+        self.height, self.width = planes[0].shape[:2]
+        self._unit = 2 if coding else 1  # Colour is stored for 2x2 pixels.
+        self._squeeze = round(scale[0] / scale[1], 2) if coding else 1
+        extent = (self.width / self._squeeze * self.height) ** 0.5
+        self.line = self._whole_units(max(2 * density, extent / 420))
+        self.text_height = 2 * round(max(16 * density, extent / 48) / 2)
+
+    @classmethod
+    def on_rgb(cls, pixels: Pixels, picture: Size, density: float = 1) -> "Canvas":
+        return cls([pixels], (pixels.shape[1] / picture[0], pixels.shape[0] / picture[1]), density=density)
+
+    @classmethod
+    def on_copy(cls, copy: YuvPicture, original: YuvPicture, position: int = 0) -> "Canvas":
+        """On one of the repeats in `original.copy()`."""
+        planes = [np.hsplit(plane, copy.size[0] // original.size[0])[position] for plane in copy.planes]
+        return cls(
+            planes,
+            (original.frame.width / original.size[0], original.frame.height / original.size[1]),
+            copy.coding,
+        )
+
+    def _whole_units(self, length: float) -> int:
+        return self._unit * round(length / self._unit)
+
+    def rectangles(self, boxes: Floats) -> list[Rectangle]:
+        units = (boxes * (np.array(self._scale * 2) / self._unit)).round().astype(int)
+        return np.clip(units * self._unit, 0, (self.width, self.height) * 2).tolist()
+
+    def outline(self, rectangle: Rectangle, colour: Colour, weight: int = 1) -> None:
+        for (plane, shift), value in zip(self._planes, _encode(colour, self._coding), strict=True):
+            x1, y1, x2, y2 = rectangle
+            area, line = (
+                plane[y1 >> shift : y2 >> shift, x1 >> shift : x2 >> shift],
+                weight * self.line >> shift,
+            )
+            area[:line] = area[-line:] = area[:, :line] = area[:, -line:] = value
+
+    def label(self, words: Sequence[str], x: int, y: int, colour: Colour) -> None:
+        """Moved to lie inside the canvas. Each word is a cached bitmap, so names and scores combine for free."""
+        bitmaps = [_bitmap(word, self.text_height, self._squeeze, colour, self._coding) for word in words]
+        x = max(0, min(x, self.width - sum(planes[0].shape[1] for planes in bitmaps))) & -self._unit
+        y = max(0, min(y, self.height - self.text_height)) & -self._unit
+        for planes in bitmaps:
+            for (plane, shift), bitmap in zip(self._planes, planes, strict=True):
+                top, left = y >> shift, x >> shift
+                area = plane[top : top + bitmap.shape[0], left : left + bitmap.shape[1]]
+                area[:] = bitmap[: area.shape[0], : area.shape[1]]
+            x += planes[0].shape[1]
+
+    def path(self, points: Floats, colour: Colour, closed: bool = False) -> None:
+        sixteenths = (points * self._scale * 16).round().astype(np.int32)
+        for (plane, shift), value in zip(self._planes, _encode(colour, self._coding), strict=True):
+            cv2.polylines(
+                plane,
+                [sixteenths],
+                closed,
+                value.tolist(),
+                max(1, self.line >> shift),
+                cv2.LINE_AA,
+                4 + shift,
+            )
+
+    def blur(self, rectangle: Rectangle) -> None:
+        """Keeps a few average colours and nothing else, so that it cannot be undone."""
+        x1, y1, x2, y2 = rectangle
+        cell = max(x2 - x1, y2 - y1, 8 * _BLUR_CELLS) / _BLUR_CELLS
+        cells = max(1, round((x2 - x1) / cell)), max(1, round((y2 - y1) / cell))
+        for plane, shift in self._planes:
+            area = plane[y1 >> shift : y2 >> shift, x1 >> shift : x2 >> shift]
+            if area.size:
+                area[:] = cv2.resize(cv2.resize(area, cells, interpolation=cv2.INTER_AREA), area.shape[1::-1])
+
+
+def _planes_of(pixels: Pixels, coding: Coding | None) -> list[Pixels]:
+    return split_planes(pixels, coding) if coding else [pixels]
+
+
+@lru_cache(maxsize=256)
+def _encode(colour: Colour, coding: Coding | None) -> list[Pixels]:
+    return [plane[0, 0] for plane in _planes_of(np.full((2, 2, 3), colour, np.uint8), coding)]
+
+
+def _mask(word: str, height: int, squeeze: float) -> Pixels:
+    """Squeezed for pixels that are not square, so that it plays back in its true shape."""
+    mask = text_mask(word, height)
+    return (
+        mask if squeeze == 1 else cv2.resize(mask, (2 * max(1, round(mask.shape[1] * squeeze / 2)), height))
+    )
+
+
+@lru_cache(maxsize=1024)
+def _bitmap(word: str, height: int, squeeze: float, colour: Colour, coding: Coding | None) -> list[Pixels]:
+    ink = _mask(word, height, squeeze)[..., None] / 255
+    return _planes_of((ink * ink_on(colour) + (1 - ink) * colour).astype(np.uint8), coding)

@@ -1,0 +1,40 @@
+"""Colours, as RGB."""
+
+import zlib
+from functools import lru_cache
+
+from detector.classes import canonical
+
+Colour = tuple[int, int, int]
+
+WHITE, INK = (255, 255, 255), (16, 18, 24)
+DISPUTED = (255, 45, 85)
+REGION = (255, 214, 10)
+MODELS = ((0, 180, 255), (255, 159, 10))
+"""For the first and the second of two models on one picture."""
+
+_CLASSES = (
+    (52, 211, 153),
+    (96, 165, 250),
+    (251, 191, 36),
+    (192, 132, 252),
+    (34, 211, 238),
+    (251, 146, 60),
+    (163, 230, 53),
+    (244, 143, 199),
+    (129, 140, 248),
+    (45, 212, 191),
+    (253, 224, 71),
+    (216, 180, 140),
+)
+
+
+@lru_cache(maxsize=4096)
+def class_colour(name: str) -> Colour:
+    """From the name alone, so that a class has one colour in every model."""
+    return _CLASSES[zlib.crc32(canonical(name).encode()) % len(_CLASSES)]
+
+
+def ink_on(background: Colour) -> Colour:
+    red, green, blue = background
+    return INK if 0.299 * red + 0.587 * green + 0.114 * blue > 125 else WHITE

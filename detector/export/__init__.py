@@ -1,0 +1,1 @@
+"""What lookonce writes: annotated copies, detections, counts and data sets."""

@@ -1,0 +1,18 @@
+"""A frame's results as one picture to encode."""
+
+from collections.abc import Sequence
+
+from detector.drawing.canvas import Canvas
+from detector.drawing.painter import paint_results
+from detector.result import Result
+from detector.video.yuv import YuvPicture
+
+
+def compose(results: Sequence[Result], captions: Sequence[str], overlay: bool = False) -> YuvPicture:
+    """One model's result, or two side by side or overlaid."""
+    original = YuvPicture.of(results[0].source.picture)
+    panes = 1 if overlay else len(results)
+    copy = original.copy(across=panes)
+    canvases = [Canvas.on_copy(copy, original, position) for position in range(panes)]
+    paint_results(canvases, results, captions)
+    return copy

@@ -1,0 +1,1 @@
+"""What carries over from frame to frame: motion, tracks, blur and counts."""

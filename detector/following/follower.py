@@ -1,0 +1,123 @@
+"""From one frame's detections to its result, given what earlier frames left in memory."""
+
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from detector.arrays import Floats
+from detector.boxes import area, clip
+from detector.detections import Detections
+from detector.following.counting import Count, Crossing
+from detector.following.motion import Glimpse, carry
+from detector.following.regions import Region
+from detector.following.tracking import Tracks
+from detector.following.veil import Veil
+from detector.picture import Frame
+from detector.pipeline import Candidates, refine
+from detector.result import Result
+from detector.settings import Settings
+from detector.stopwatch import Stopwatch
+
+_BLUR_CONF = 0.15
+"""A needless blur costs less than a missed one."""
+
+
+@dataclass(frozen=True)
+class Effects:
+    track: bool = False
+    blur: tuple[str, ...] = ()
+    """Classes to blur."""
+    regions: tuple[Region, ...] = ()
+
+    @property
+    def tracks(self) -> bool:
+        return self.track or bool(self.regions)
+
+    def floor(self, settings: Settings) -> Settings:
+        """The settings to infer with."""
+        return replace(settings, conf=min(settings.conf, _BLUR_CONF)) if self.blur else settings
+
+
+class Sighting(NamedTuple):
+    """What the network saw in one frame, refined."""
+
+    detections: Detections
+    to_blur: Floats
+    milliseconds: dict[str, float]
+    carried: bool = False
+
+    @classmethod
+    def of(cls, candidates: Candidates, settings: Settings, effects: Effects) -> "Sighting":
+        watch = Stopwatch()
+        found, to_blur = refine(candidates, settings), np.zeros((0, 4))
+        if effects.blur:  # Hiding a class's boxes must not lift its blur.
+            to_blur = refine(
+                candidates, Settings(conf=effects.floor(settings).conf, classes=effects.blur)
+            ).boxes
+        watch.lap("nms")
+        return cls(found, to_blur, candidates.milliseconds | watch.milliseconds)
+
+    def moved(self, before: Glimpse, after: Glimpse) -> "Sighting":
+        found = self.detections.with_boxes(carry(self.detections.boxes, before, after))
+        return Sighting(found, carry(self.to_blur, before, after), self.milliseconds, carried=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """Never changed in place, so the window can redo a frame with other settings from the same memory."""
+
+    detections: Detections
+    glimpse: Glimpse | None = None
+    tracks: Tracks | None = None
+    veil: Veil | None = None
+    counts: dict[Region, Count] = field(default_factory=dict)
+
+
+def follow(
+    memory: Memory,
+    frame: Frame,
+    glimpse: Glimpse | None,
+    seen: Sighting | None,
+    settings: Settings,
+    effects: Effects,
+) -> tuple[Result, Memory]:
+    """Without `seen`, the boxes in memory are carried here. Carrying, tracks and blur need `glimpse`."""
+
+    def moved(boxes: Floats) -> Floats:
+        return carry(boxes, memory.glimpse, glimpse) if glimpse else boxes
+
+    size, tracks, veil = frame.picture.size, None, None
+    if effects.tracks:
+        tracks = (memory.tracks or Tracks()).predicted(moved, frame.time)
+        tracks = tracks.corrected(seen.detections, frame.picture, settings.conf) if seen else tracks
+        found, trails = tracks.shown(memory.detections.names)
+    else:
+        found, trails = (
+            seen.detections if seen else memory.detections.with_boxes(moved(memory.detections.boxes)),
+            (),
+        )
+    if tracks or not seen or seen.carried:
+        boxes = clip(found.boxes, *size)
+        in_view = area(boxes) > 0
+        found, trails = found.with_boxes(boxes)[in_view], tuple(compress(trails, in_view))
+
+    blurred = np.zeros((0, 4))
+    if effects.blur:
+        veil = memory.veil and replace(memory.veil, boxes=moved(memory.veil.boxes))
+        veil = (veil or Veil()).renewed(seen.to_blur, frame.time) if seen else veil
+        # Until the model has looked, anything may be what the user wants hidden.
+        blurred = veil.areas if veil else np.array([[0.0, 0.0, *size]])
+
+    counts, crossings = {}, list[Crossing]()
+    for region in effects.regions:
+        count = memory.counts.get(region) or Count(region, size)
+        counts[region], crossed = count.advanced(found, tracks.ids if tracks else ())
+        crossings += crossed
+
+    carried, milliseconds = (seen.carried, seen.milliseconds) if seen else (True, {})
+    result = Result(
+        frame, found, carried, milliseconds, trails, blurred, tuple(counts.values()), tuple(crossings)
+    )
+    return result, Memory(found, glimpse, tracks, veil, counts)

@@ -1,0 +1,115 @@
+"""The report's charts, as SVG images whose text the browser draws, in any script."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Concatenate, ParamSpec
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from detector.evaluation.agreement import Tally
+from detector.evaluation.average_precision import COCO_RECALLS
+from detector.evaluation.trial import Trial
+
+Data = ParamSpec("Data")
+
+COLOURS = ("#0b84d8", "#e8830c", "#12a06b", "#9b5de5", "#d6336c", "#6b7280")
+_GREY = "#808896"  # Legible on a light page and on a dark one.
+_STYLE = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.family": "sans-serif",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    **dict.fromkeys(
+        ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color", "grid.color"), _GREY
+    ),
+}
+_MOST_BARS = 24
+
+
+def data_uri(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _chart(
+    width: float, height: float
+) -> Callable[[Callable[Concatenate[Axes, Data], None]], Callable[Data, str]]:
+    """Makes a function that draws on axes into one that returns an image's address."""
+
+    def decorate(draw: Callable[Concatenate[Axes, Data], None]) -> Callable[Data, str]:
+        def chart(*arguments: Data.args, **options: Data.kwargs) -> str:
+            svg = io.BytesIO()
+            with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+                figure = Figure(figsize=(width, height), layout="constrained")
+                draw(figure.subplots(), *arguments, **options)
+                figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
+            return data_uri(svg.getvalue(), "image/svg+xml")
+
+        return chart
+
+    return decorate
+
+
+@_chart(5.2, 3.6)
+def speed_against_accuracy(axes: Axes, trials: Sequence[Trial]) -> None:
+    for trial in trials:
+        axes.plot(
+            trial.milliseconds or 0,
+            100 * trial.evaluation.overall.coco_ap,
+            "o",
+            markersize=10,
+            label=trial.name,
+        )
+    axes.margins(0.2)
+    axes.set(
+        xlabel="milliseconds an image", ylabel="COCO AP", xlim=(0, None), ylim=(0, axes.get_ylim()[1] * 1.15)
+    )
+    axes.legend(loc="lower right")
+
+
+def _curves(axes: Axes, trials: Sequence[Trial], class_ids: Sequence[int]) -> None:
+    for trial in trials:
+        precision = np.mean(
+            [trial.evaluation.curves[c].precision_at(COCO_RECALLS) for c in class_ids], axis=0
+        )
+        axes.plot(COCO_RECALLS, precision, label=trial.name)
+    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
+
+
+@_chart(5.2, 3.6)
+def mean_curves(axes: Axes, trials: Sequence[Trial]) -> None:
+    _curves(axes, trials, list(trials[0].evaluation.curves))
+    axes.legend(loc="lower left")
+
+
+@_chart(2.7, 2.2)
+def class_curves(axes: Axes, trials: Sequence[Trial], class_id: int) -> None:
+    _curves(axes, trials, [class_id])
+
+
+@_chart(10.6, 3.6)
+def gains_and_losses(axes: Axes, first: Trial, other: Trial, colour: str) -> None:
+    rows = zip(first.evaluation.classes.values(), other.evaluation.classes.values(), strict=True)
+    gaps = sorted((100 * (b.coco_ap - a.coco_ap), a.name) for a, b in rows)
+    gaps = gaps if len(gaps) <= _MOST_BARS else gaps[: _MOST_BARS // 2] + gaps[-_MOST_BARS // 2 :]
+    values, names = zip(*gaps, strict=True)
+    axes.bar(range(len(values)), values, color=[colour if value > 0 else COLOURS[0] for value in values])
+    axes.set_xticks(range(len(names)), [name[:24] for name in names], rotation=40, ha="right")
+    axes.set(ylabel="difference in COCO AP")
+
+
+@_chart(10.6, 2.8)
+def agreement_over_time(axes: Axes, by_second: dict[int, Tally]) -> None:
+    shares = [np.nan if tally.share is None else 100 * tally.share for tally in by_second.values()]
+    axes.plot(list(by_second), shares, ".-")
+    axes.set(xlabel="seconds", ylabel="agreement, %", ylim=(0, 103))

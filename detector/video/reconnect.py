@@ -1,0 +1,47 @@
+"""Keeping a camera or a stream going through failures."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+
+from detector.concurrency import newest_of
+from detector.errors import UserError, describe
+from detector.picture import Frame
+from detector.video.camera import Camera
+from detector.video.stream import Stream
+from detector.watcher import Watcher
+
+Live = Camera | Stream
+
+_FIRST_WAIT, _LONGEST_WAIT = 0.5, 4.0
+
+
+def reconnecting(source: Live, watcher: Watcher, must_start: bool = False) -> Generator[Frame, None, None]:
+    """Frames numbered and timed as one video, outages included. `must_start` raises if the first try fails."""
+    index, wait, began, latest = 0, _FIRST_WAIT, None, 0.0
+    while not watcher.stop.is_set():
+        offset = None
+        try:
+            with closing(source.frames()) as frames:
+                for frame in frames:
+                    if watcher.stop.is_set():
+                        return
+                    if offset is None:
+                        began = began or time.monotonic()
+                        offset, wait = max(time.monotonic() - began, latest) - frame.time, _FIRST_WAIT
+                        watcher.report(None)
+                    yield replace(frame, index=index, time=frame.time + offset)
+                    index, latest = index + 1, frame.time + offset + frame.duration
+            return
+        except UserError as error:
+            if must_start and not index:
+                raise
+            watcher.report(describe(error))
+        watcher.stop.wait(wait)
+        wait = min(2 * wait, _LONGEST_WAIT)
+
+
+def live_frames(source: Live, watcher: Watcher, backlog: int) -> Generator[Frame, None, None]:
+    """For a consumer that may be slow: once it is `backlog` frames behind, the oldest are dropped."""
+    return newest_of(reconnecting(source, watcher, must_start=True), backlog, watcher.stop)

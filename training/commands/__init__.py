@@ -1,0 +1,1 @@
+"""The commands of training. They import torch only when they run."""

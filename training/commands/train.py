@@ -1,0 +1,108 @@
+"""`lookonce train`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from detector.errors import UserError, require_extra
+from training.recipe import BoxLoss, ObjectLoss, Preset
+
+
+def _recipe(help: str, **limits: Any) -> Any:
+    return Option(help=help, rich_help_panel="Recipe", show_default=False, **limits)
+
+
+def train(
+    data: Annotated[Path, Argument(help="A COCO, VOC or YOLO data set: its folder or annotation file.")],
+    output: Annotated[Path, Option("--output", "-o", help="A new folder for the run and its model.onnx.")],
+    split: Annotated[
+        str | None, Option(help="The split to learn from.", show_default="trainval, else train")
+    ] = None,
+    minutes: Annotated[float | None, Option(min=0.01, help="Time for the whole command.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in the folder.")] = False,
+    start: Annotated[
+        str | None, Option("--start", "--model", help="nano, a checkpoint, or nothing.", show_default="nano")
+    ] = None,
+    backbone: Annotated[str | None, Option(help="Start from this pretrained timm backbone.")] = None,
+    device: Annotated[str | None, Option(help="cpu, cuda or mps.", show_default="the fastest")] = None,
+    stream: Annotated[
+        bool, Option("--stream", help="Read photos from disk, though they would fit in memory.")
+    ] = False,
+    compiled: Annotated[
+        bool | None,
+        Option("--compile/--no-compile", help="Use torch.compile.", show_default="long CUDA runs"),
+    ] = None,
+    recipe: Annotated[
+        Preset, _recipe("The preset that the options below change: modern unless given.")
+    ] = "modern",
+    size: Annotated[int | None, _recipe("Input size, a multiple of 32.", min=64, max=2048)] = None,
+    batch: Annotated[int | None, _recipe("Images a step, in each process.", min=2)] = None,
+    rate: Annotated[float | None, _recipe("Peak learning rate.", min=0)] = None,
+    anchors: Annotated[
+        str | None, _recipe("As `lookonce anchors` prints them: 30x60,75x170,200x380.")
+    ] = None,
+    box_loss: Annotated[BoxLoss | None, _recipe("Loss on boxes.")] = None,
+    object_loss: Annotated[ObjectLoss | None, _recipe("Loss on objectness.")] = None,
+    box_weight: Annotated[float | None, _recipe("Weight of the box loss.", min=0)] = None,
+    object_weight: Annotated[
+        float | None, _recipe("Weight of objectness where there is an object.", min=0)
+    ] = None,
+    no_object_weight: Annotated[float | None, _recipe("Weight of objectness everywhere else.", min=0)] = None,
+    class_weight: Annotated[float | None, _recipe("Weight of the class loss.", min=0)] = None,
+    mosaic: Annotated[float | None, _recipe("Share of images made of four photos.", min=0, max=1)] = None,
+    mix_up: Annotated[float | None, _recipe("Share of images blended with another.", min=0, max=1)] = None,
+    seed: Annotated[int | None, _recipe("Seed of the first weights and the batches.", min=0)] = None,
+) -> None:
+    """Train a detector on your own data."""
+    started = time.monotonic()
+    if minutes and epochs:
+        raise UserError("Give --minutes or --epochs, not both.")
+    require_extra("train", "Training", "torch", "timm", "safetensors", "onnx", "filelock", "psutil")
+    from detector.commands.printing import print_evaluation
+    from detector.commands.terminal import INTERRUPTED, out
+    from detector.runs import RunFolder
+    from training import run
+    from training.anchors import parse_anchors
+
+    options = {
+        "size": size,
+        "batch": batch,
+        "rate": rate,
+        "anchors": None if anchors is None else parse_anchors(anchors),
+        "box_loss": box_loss,
+        "object_loss": object_loss,
+        "box_weight": box_weight,
+        "object_weight": object_weight,
+        "no_object_weight": no_object_weight,
+        "class_weight": class_weight,
+        "mosaic": mosaic,
+        "mix_up": mix_up,
+        "seed": seed,
+    }
+    chosen = {name: value for name, value in options.items() if value is not None}
+    request = run.Request(
+        data,
+        output,
+        split,
+        minutes,
+        epochs,
+        resume,
+        recipe,
+        start,
+        backbone,
+        device,
+        stream,
+        compiled,
+        chosen,
+    )
+    finished, evaluation = run.train(request, started)
+    folder = RunFolder(output)
+    if not finished:
+        out.print(f"Stopped. The model so far is {folder.partial_model}. Add --resume to go on.")
+        raise Exit(INTERRUPTED)
+    if evaluation:
+        print_evaluation(evaluation)
+        out.print(f"The model is {folder.model}. See it with: lookonce view --model {folder.model}")

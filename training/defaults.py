@@ -1,0 +1,46 @@
+"""Values that suit the data and the device, for whatever the user did not choose."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from detector.classes import align
+from detector.datasets.dataset import Dataset
+from training.data import relative_sides
+from training.network import Network
+
+_SIZES = (256, 320, 416, 512, 640)
+_LARGEST_ON_CPU = 416
+_CLEAR_SIDE = 16
+"""Pixels at which an object is two cells of the finest level across."""
+_RATE_FOR_NEW, _RATE_FOR_KNOWN = 4e-3, 2e-4
+_STEPS_A_RUN = 1500
+
+
+def suit(dataset: Dataset, donor: Network | None, device: torch.device, size: int | None) -> dict[str, Any]:
+    """Values for a `Recipe`."""
+    sides, class_ids = relative_sides(dataset)
+    known = np.mean(align(dataset.names, donor.head_spec.names)[class_ids] >= 0) if donor else 0.0
+    # A step costs the square of the size, so take the smallest at which every class is clear.
+    smallest = min(np.median(np.sqrt(sides[class_ids == c].prod(axis=1))) for c in np.unique(class_ids))
+    allowed = [each for each in _SIZES if device.type != "cpu" or each <= _LARGEST_ON_CPU]
+    if not size:
+        size = next((each for each in allowed if smallest * each >= _CLEAR_SIDE), allowed[-1])
+        size = max(size, donor.head_spec.size) if donor and known > 0.5 else size
+    # What the donor already knows is lost at the rate that learns new classes fastest.
+    rate = float(_RATE_FOR_NEW * (_RATE_FOR_KNOWN / _RATE_FOR_NEW) ** known)
+    return {"size": size, "batch": _batch(len(dataset.samples), size, device), "rate": rate}
+
+
+def _batch(images: int, size: int, device: torch.device) -> int:
+    if device.type != "cuda":
+        return 8 if device.type == "cpu" else 16
+    # Far more bytes a pixel than the bundled network needs, to leave room for the photos.
+    fits = torch.cuda.mem_get_info(device)[0] // (size * size * 2000)
+    return 1 << int(np.log2(np.clip(min(fits, images // 16), 8, 128)))
+
+
+def epochs_for(images: int, batch: int) -> int:
+    """The length of a run with neither --minutes nor --epochs."""
+    return int(np.clip(_STEPS_A_RUN * batch // images, 10, 300))

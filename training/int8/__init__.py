@@ -1,0 +1,1 @@
+"""An 8-bit copy of an exported model, calibrated to answer as the float one does."""

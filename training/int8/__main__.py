@@ -1,0 +1,47 @@
+"""`python -m training.int8 MODEL.onnx DATA OUT.onnx`. Only DATA's training photos are used, not its labels."""
+
+from pathlib import Path
+
+import onnx
+import torch
+import typer
+
+from detector.commands.terminal import run_app
+from detector.datasets.reader import find_splits, read_for_training
+from detector.decode import METADATA_KEY, HeadSpec
+from detector.files import atomic
+from detector.images import read_image
+from detector.models.letterbox import Letterbox
+from detector.picture import Still
+from training.int8.calibrate import choose_scales, equalise, free_shortcuts
+from training.int8.graph import Graph
+from training.int8.rounding import round_weights
+from training.int8.write import to_onnx
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def quantise(model: Path, data: Path, out: Path, photos: int = 160) -> None:
+    torch.manual_seed(0)
+    samples = read_for_training(data, find_splits(data)).samples
+    float_model = onnx.load(model)
+    head = HeadSpec.from_json(
+        next(each.value for each in float_model.metadata_props if each.key == METADATA_KEY)
+    )
+    # Padded as in use: rounding errors in flat grey do not average out, so they must be seen to be cancelled.
+    stills = (Still(read_image(sample.image)) for sample in samples[:: -(-len(samples) // photos)])
+    padded = (Letterbox.top_left(still.size, head.size).apply([still]) for still in stills)
+    batches = [torch.from_numpy(pixels).permute(0, 3, 1, 2).float() for pixels in padded]
+
+    graph = Graph(float_model)
+    free_shortcuts(graph, batches[:16])
+    equalise(graph, batches)
+    scales = choose_scales(graph, batches)
+    quantised = to_onnx(graph, scales, round_weights(graph, batches), float_model, len(head.names))
+    with atomic(out) as temporary:
+        temporary.write_bytes(quantised.SerializeToString())
+
+
+if __name__ == "__main__":
+    run_app(app)
