@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Generator, Iterable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,17 +66,19 @@ class Detector:
         from detector.video.reconnect import live_frames
 
         opened, (settings, effects) = parse_source(source), self._with(options)
-        if isinstance(opened, Path) and is_image(opened):
+
+        def results(frames: Generator[Frame, None, None], live: bool) -> Generator[Result, None, None]:
+            with closing(detect_frames([self.model], frames, settings, effects, fast, live)) as stream:
+                yield from (result for (result,) in stream)
+
+        if not isinstance(opened, Path):
+            yield from results(live_frames(opened, Watcher(report=_warn), backlog=1), live=True)
+        elif is_image(opened):
             yield self(opened, **options)
-            return
-        with ExitStack() as stack:
-            video = stack.enter_context(VideoFile(opened)) if isinstance(opened, Path) else None
-            frames = (
-                live_frames(opened, Watcher(report=_warn), backlog=1) if video is None else video.frames()
-            )  # type: ignore[arg-type]
-            results = detect_frames([self.model], frames, settings, effects, fast, live=video is None)
-            yield from (result for (result,) in stack.enter_context(closing(results)))
-            _warn(video and video.warning)
+        else:
+            with VideoFile(opened) as video:
+                yield from results(video.frames(), live=False)
+            _warn(video.warning)
 
     def annotate(
         self,

@@ -18,6 +18,11 @@ def inference_threads() -> int:
     return min(cores(), 8)
 
 
+def threads_each(workers: int) -> int | None:
+    """For each of several overlapping calls. A call that runs alone may choose."""
+    return max(1, cores() // workers) if workers > 1 else None
+
+
 @dataclass(frozen=True)
 class Device:
     kind: str = "cpu"

@@ -30,11 +30,11 @@ class Candidates:
 
 
 def infer(
-    model: Model, pictures: Sequence[Picture], settings: Settings, shares_cpu: bool = False
+    model: Model, pictures: Sequence[Picture], settings: Settings, threads: int | None = None
 ) -> list[Candidates]:
     """Runs the network on pictures of one size. Candidates under `settings.conf` are left out."""
     watch = Stopwatch()
-    query = Query(model.info.input_size(settings.size), settings.conf, settings.every_class, shares_cpu)
+    query = Query(model.info.input_size(settings.size), settings.conf, settings.every_class, threads)
     scales = _SCALES if settings.multi_scale and model.info.resizable else (1.0,)
     passes = [model.infer(pictures, replace(query, size=round(query.size * s)), watch) for s in scales]
     if settings.tiles:
@@ -81,5 +81,5 @@ def _suppress(found: Detections, settings: Settings) -> Detections:
     return found[nms(found.boxes, found.scores, groups, settings.iou, settings.max_boxes, overlap)]
 
 
-def detect(model: Model, picture: Picture, settings: Settings, shares_cpu: bool = False) -> Detections:
-    return refine(infer(model, [picture], settings, shares_cpu)[0], settings)
+def detect(model: Model, picture: Picture, settings: Settings, threads: int | None = None) -> Detections:
+    return refine(infer(model, [picture], settings, threads)[0], settings)

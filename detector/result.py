@@ -41,12 +41,9 @@ class Result:
 
     def annotated(self) -> Pixels:
         """The RGB picture with everything drawn on it."""
-        from detector.drawing.canvas import Canvas
-        from detector.drawing.painter import paint_results
+        from detector.export.compose import compose_rgb
 
-        pixels = self.image()
-        paint_results([Canvas.on_rgb(pixels, self.source.picture.size)], [self])
-        return pixels
+        return compose_rgb([self])
 
     def save(self, path: str | Path) -> None:
         """Writes `annotated()` as a JPEG, PNG or WebP, replacing any file of that name."""

@@ -10,6 +10,7 @@ from detector.detections import Detections
 from detector.following.follower import Effects, Memory, Sighting, follow
 from detector.following.keyframes import Keyframes
 from detector.following.motion import Glimpse
+from detector.hardware import threads_each
 from detector.models.protocol import Model
 from detector.picture import Frame
 from detector.pipeline import infer
@@ -30,9 +31,9 @@ def check_classes(models: Sequence[Model], settings: Settings, effects: Effects 
 
 
 def detect_still(
-    model: Model, frame: Frame, settings: Settings, effects: Effects = _NO_EFFECTS, shares_cpu: bool = False
+    model: Model, frame: Frame, settings: Settings, effects: Effects = _NO_EFFECTS, threads: int | None = None
 ) -> Result:
-    (candidates,) = infer(model, [frame.picture], effects.floor(settings), shares_cpu)
+    (candidates,) = infer(model, [frame.picture], effects.floor(settings), threads)
     seen = Sighting.of(candidates, settings, effects)
     return follow(Memory(seen.detections), frame, None, seen, settings, effects)[0]
 
@@ -58,7 +59,7 @@ def detect_frames(
     def look(steps: list[Step]) -> list[tuple[Frame, Glimpse | None, list[Sighting] | None]]:
         pictures = [frame.picture for frame, wanted in steps if wanted]
         by_model = (
-            [infer(model, pictures, floor, shares_cpu=workers > 1) for model in models] if pictures else []
+            [infer(model, pictures, floor, threads_each(workers)) for model in models] if pictures else []
         )
         seen = ([Sighting.of(each, settings, effects) for each in row] for row in zip(*by_model, strict=True))
         return [

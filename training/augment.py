@@ -67,7 +67,10 @@ class Augmenter:
         cut = np.where(is_mosaic, (random.uniform(0.3, 0.7, (batch, 2)) * size).round(), size)[:, None]
         low, high = np.where(_IS_FAR, cut, 0), np.where(_IS_FAR, size, cut)
 
-        zooms = (random.uniform(*np.log(limits), quadrants) for limits in (_MOSAIC_ZOOM, _SINGLE_ZOOM))
+        zooms = (
+            random.uniform(np.log(least), np.log(most), quadrants)
+            for least, most in (_MOSAIC_ZOOM, _SINGLE_ZOOM)
+        )
         zoom = np.exp(
             np.where(is_mosaic, *zooms)[..., None] + random.uniform(-_STRETCH, _STRETCH, (*quadrants, 2))
         )

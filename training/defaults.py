@@ -30,7 +30,12 @@ def suit(dataset: Dataset, donor: Network | None, device: torch.device, size: in
         size = max(size, donor.head_spec.size) if donor and known > 0.5 else size
     # What the donor already knows is lost at the rate that learns new classes fastest.
     rate = float(_RATE_FOR_NEW * (_RATE_FOR_KNOWN / _RATE_FOR_NEW) ** known)
-    return {"size": size, "batch": _batch(len(dataset.samples), size, device), "rate": rate}
+    return {
+        "size": size,
+        "batch": _batch(len(dataset.samples), size, device),
+        "rate": rate,
+        "keep_depthwise": bool(donor) and device.type == "cpu",
+    }
 
 
 def _batch(images: int, size: int, device: torch.device) -> int:

@@ -119,7 +119,7 @@ def make_backbone(name: str, strides: Sequence[int], pretrained: bool) -> Any:
     if not timm.is_model(name) or ":" in name:
         raise UserError(f"timm has no backbone {name!r}. Give a name such as resnet18.a1_in1k.")
     try:
-        backbone = timm.create_model(
+        backbone: Any = timm.create_model(
             name, pretrained, features_only=True, out_indices=tuple(range(-len(strides), 0))
         )
     except Exception as error:  # The hub's client and timm's many builders share no narrower base.
@@ -143,7 +143,7 @@ class Network(nn.Module):
         self.backbone = make_backbone(backbone, head.strides, pretrained)
         channels = self.backbone.feature_info.channels()
         self.neck = PyramidNeck(channels) if head.strides == PYRAMID_STRIDES else SingleNeck(channels)
-        self.heads = nn.ModuleList(
+        self.heads: Any = nn.ModuleList(
             YoloHead(width, len(anchors), len(head.names))
             for width, anchors in zip(self.neck.widths, head.anchors, strict=True)
         )

@@ -61,10 +61,12 @@ def _orthogonalise(matrices: Tensor, dtype: torch.dtype) -> Tensor:
 
 class Optimiser:
     def __init__(self, network: Network, recipe: Recipe, dtype: torch.dtype) -> None:
-        self._weights = list(network.parameters())
+        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         dense: dict[tuple[float, torch.Size], list[Tensor]] = defaultdict(list)
         others: dict[tuple[float, bool], list[Tensor]] = defaultdict(list)
         for name, weight in network.named_parameters():
+            if not weight.requires_grad:
+                continue
             rate = recipe.rate * (recipe.backbone_rate_share if name.startswith("backbone") else 1)
             if weight.ndim == 4 and weight.shape[1] > 3 and not name.startswith("heads"):
                 dense[rate, weight.shape].append(weight)

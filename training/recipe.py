@@ -35,6 +35,8 @@ class Recipe:
     mosaic: float = 0.7
     mix_up: float = 0.17
     seed: int = 0
+    keep_depthwise: bool = False
+    """Leaves the depthwise filters as they came. On a CPU their gradients take 40% of a step."""
 
     def __post_init__(self) -> None:
         if not self.anchors or len(self.anchors) % len(self.strides):

@@ -21,7 +21,7 @@ class _TorchRunner:
         self.metadata = {METADATA_KEY: network.head_spec.to_json()}
 
     @torch.no_grad()
-    def run(self, batch: np.ndarray, shares_cpu: bool = False) -> list[Floats]:
+    def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
         images = torch.from_numpy(batch).to(self._network.mean.device).permute(0, 3, 1, 2).float()
         return [level.cpu().numpy() for level in self._network(images)]
 

@@ -140,10 +140,7 @@ def _report(summary: "Summary", outputs: "Outputs", seconds: float) -> int:
     for warning in summary.warnings:
         err.print(warning)
     for count in summary.counts:
-        by_class = ", ".join(
-            f"{label} {direction} {total}" for (direction, label), total in sorted(count.totals.items())
-        )
-        out.print(f"{count.region.name}: {by_class or 'nothing counted'}")
+        out.print(f"{count.region.name}: {count.by_class}")
     if not summary.finished:
         kept = ", ".join(str(partial_path(path)) for path in outputs.paths if summary.frames)
         err.print(f"Stopped after {summary.frames} frames. The part so far is in: {kept or 'no file'}")

@@ -48,7 +48,7 @@ def count_mistakes(guesses: Guesses, truths: Truths, classes: int, images: int) 
 
     by_class = np.zeros((classes, len(KINDS)), np.intp)
     np.add.at(by_class, (guesses.class_ids[wrong], kinds[wrong]), 1)
-    np.add.at(by_class, (truths.class_ids[missed], _MISSED), 1)
+    np.add.at(by_class[:, _MISSED], truths.class_ids[missed], 1)
 
     misnamed = wrong & (kinds == _WRONG_CLASS)
     true_class = np.where(right, guesses.class_ids, classes)
@@ -57,7 +57,7 @@ def count_mistakes(guesses: Guesses, truths: Truths, classes: int, images: int) 
     unseen[culprits[misnamed]] = False
     confusion = np.zeros((classes + 1, classes + 1), np.int32)
     np.add.at(confusion, (true_class[right | wrong], guesses.class_ids[right | wrong]), 1)
-    np.add.at(confusion, (truths.class_ids[unseen], classes), 1)
+    np.add.at(confusion[:, classes], truths.class_ids[unseen], 1)
 
     return Mistakes(
         np.bincount(guesses.class_ids[right], minlength=classes),

@@ -147,7 +147,7 @@ def class_spans(guesses: Guesses, classes: int) -> list[slice]:
     return list(map(slice, ends[:-1], ends[1:]))
 
 
-def _coco_aps(verdicts: Verdicts, objects: Indices, spans: Sequence[slice]) -> Floats:
+def _coco_aps(verdicts: Verdicts, objects: Indices, spans: list[slice]) -> Floats:
     """`(classes with objects, IoU thresholds)`."""
     aps = [
         Curve.of(column, objects[c]).sampled(COCO_RECALLS)
@@ -157,7 +157,7 @@ def _coco_aps(verdicts: Verdicts, objects: Indices, spans: Sequence[slice]) -> F
     return np.reshape(aps, (-1, len(COCO_IOUS)))
 
 
-def _coco_recalls(verdicts: Verdicts, objects: Indices, spans: Sequence[slice]) -> Floats:
+def _coco_recalls(verdicts: Verdicts, objects: Indices, spans: list[slice]) -> Floats:
     return np.array(
         [(verdicts[spans[c]] == RIGHT).sum() / objects[c] / len(COCO_IOUS) for c in np.flatnonzero(objects)]
     )

@@ -15,6 +15,7 @@ from detector.datasets.dataset import Dataset, Sample
 from detector.detections import Detections
 from detector.errors import UserError
 from detector.evaluation.scoring import WORKING_CONF, Evaluation, score
+from detector.hardware import threads_each
 from detector.images import read_image
 from detector.models.protocol import Model, ModelInfo
 from detector.picture import Still
@@ -77,7 +78,7 @@ def predict(
     settings = replace(settings, classes=names)
 
     def detect_in(sample: Sample) -> Detections:
-        found = detect(model, Still(read_image(sample.image)), settings, shares_cpu=model.info.workers > 1)
+        found = detect(model, Still(read_image(sample.image)), settings, threads_each(model.info.workers))
         return replace(found, class_ids=class_ids[found.class_ids], names=dataset.names)
 
     detections = []

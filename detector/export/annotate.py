@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from detector.export.compose import compose
+from detector.export.compose import compose, compose_rgb
 from detector.export.records import CountRecords, DetectionRecords, Records, check_records_name
 from detector.files import check_output, partial_path
 from detector.following.counting import Count
@@ -33,6 +33,10 @@ class Job:
     effects: Effects = field(default_factory=Effects)
     fast: bool = False
     overlay: bool = False
+
+    @property
+    def captions(self) -> list[str]:
+        return [model.info.name for model in self.models]
 
 
 @dataclass(frozen=True)
@@ -87,17 +91,18 @@ def annotate(source: Path | Live, job: Job, outputs: Outputs, watcher: Watcher) 
         return _annotate_frames(video.frames(), video, job, outputs, watcher)
 
 
-def annotate_photo(source: Path, job: Job, outputs: Outputs, shares_cpu: bool = False) -> Summary:
-    result = detect_still(
-        job.models[0], Frame(Still(read_image(source))), job.settings, job.effects, shares_cpu
-    )
+def annotate_photo(source: Path, job: Job, outputs: Outputs, threads: int | None = None) -> Summary:
+    frame = Frame(Still(read_image(source)))
+    result, *_ = results = [
+        detect_still(model, frame, job.settings, job.effects, threads) for model in job.models
+    ]
     with ExitStack() as stack:
         records = _open_records(outputs, stack)
         for each in records:
             each.write(result)
             each.finish()
     if outputs.copy:
-        write_image(outputs.copy, result.annotated())
+        write_image(outputs.copy, compose_rgb(results, job.captions, job.overlay))
     return Summary(1, True, result.counts)
 
 
@@ -113,7 +118,6 @@ def _annotate_frames(
     outputs: Outputs,
     watcher: Watcher,
 ) -> Summary:
-    captions = [model.info.name for model in job.models]
     with ExitStack() as stack:
         stream = stack.enter_context(
             closing(detect_frames(job.models, frames, job.settings, job.effects, job.fast, live=not video))
@@ -126,7 +130,7 @@ def _annotate_frames(
         for done, results in enumerate(chain([first], stream), start=1):
             result = results[0]
             if writer:
-                writer.write(compose(results, captions, job.overlay), result.time, result.source.duration)
+                writer.write(compose(results, job.captions, job.overlay), result.time, result.source.duration)
             for each in records:
                 each.write(result)
             watcher.progress(done, video.frame_count if video else None)

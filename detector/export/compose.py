@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from detector.arrays import Pixels
 from detector.drawing.canvas import Canvas
 from detector.drawing.painter import paint_results
 from detector.result import Result
@@ -16,3 +19,11 @@ def compose(results: Sequence[Result], captions: Sequence[str], overlay: bool = 
     canvases = [Canvas.on_copy(copy, original, position) for position in range(panes)]
     paint_results(canvases, results, captions)
     return copy
+
+
+def compose_rgb(results: Sequence[Result], captions: Sequence[str] = (), overlay: bool = False) -> Pixels:
+    """The same, for a photo."""
+    picture, panes = results[0].source.picture, 1 if overlay else len(results)
+    pixels = np.hstack([picture.rgb()] * panes)
+    paint_results([Canvas.on_rgb(pane, picture.size) for pane in np.hsplit(pixels, panes)], results, captions)
+    return pixels

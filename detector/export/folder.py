@@ -15,6 +15,7 @@ from detector.errors import UserError, describe
 from detector.export.annotate import Job, Outputs, Summary, annotate, annotate_photo
 from detector.export.records import check_records_name
 from detector.files import atomic, check_output, content_key, same_file, write_json
+from detector.hardware import threads_each
 from detector.images import WRITABLE_SUFFIXES, is_image
 from detector.sources import media_in
 from detector.watcher import Watcher
@@ -146,7 +147,7 @@ def _run(
                 return plan.file, None
             replace(plan.outputs, detections=None, counts=None).check(plan.file, overwrite or plan.is_ours)
             if is_image(plan.file):
-                summary = annotate_photo(plan.file, job, plan.outputs, shares_cpu=workers > 1)
+                summary = annotate_photo(plan.file, job, plan.outputs, threads_each(workers))
             else:
                 summary = annotate(plan.file, job, plan.outputs, Watcher(watcher.stop))
             if summary.finished:

@@ -58,6 +58,14 @@ class Count:
             f"in {self.total('in')}, out {self.total('out')}" + f", now {self.present}" * self.region.is_zone
         )
 
+    @property
+    def by_class(self) -> str:
+        labels = sorted({label for _, label in self.totals})
+        parts = (
+            f"{label} {self.totals['in', label]} in, {self.totals['out', label]} out" for label in labels
+        )
+        return "; ".join(parts) or "nothing yet"
+
     def advanced(self, tracked: Detections, alive: Collection[int]) -> tuple["Count", list[Crossing]]:
         """`alive` also holds the tracks that are hidden for now, and may come out on the other side."""
         positions = {track: position for track, position in self.positions.items() if track in alive}

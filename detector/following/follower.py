@@ -20,6 +20,7 @@ from detector.result import Result
 from detector.settings import Settings
 from detector.stopwatch import Stopwatch
 
+_NO_BOXES: Floats = np.zeros((0, 4))
 _BLUR_CONF = 0.15
 """A needless blur costs less than a missed one."""
 
@@ -51,7 +52,7 @@ class Sighting(NamedTuple):
     @classmethod
     def of(cls, candidates: Candidates, settings: Settings, effects: Effects) -> "Sighting":
         watch = Stopwatch()
-        found, to_blur = refine(candidates, settings), np.zeros((0, 4))
+        found, to_blur = refine(candidates, settings), _NO_BOXES
         if effects.blur:  # Hiding a class's boxes must not lift its blur.
             to_blur = refine(
                 candidates, Settings(conf=effects.floor(settings).conf, classes=effects.blur)
@@ -103,7 +104,7 @@ def follow(
         in_view = area(boxes) > 0
         found, trails = found.with_boxes(boxes)[in_view], tuple(compress(trails, in_view))
 
-    blurred = np.zeros((0, 4))
+    blurred = _NO_BOXES
     if effects.blur:
         veil = memory.veil and replace(memory.veil, boxes=moved(memory.veil.boxes))
         veil = (veil or Veil()).renewed(seen.to_blur, frame.time) if seen else veil

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from detector.datasets.layout import read_json
 from detector.errors import UserError
@@ -28,6 +29,10 @@ class Region:
                 f"Region {self.name!r} needs two or more points, as fractions of the picture from 0 to 1."
             )
 
+    @classmethod
+    def from_entry(cls, entry: dict[str, Any]) -> "Region":
+        return cls(str(entry["name"]), tuple((float(x), float(y)) for x, y in entry["points"]))
+
     @property
     def is_zone(self) -> bool:
         return len(self.points) > 2
@@ -43,10 +48,7 @@ def load_regions(path: str | Path) -> tuple[Region, ...]:
     try:
         if content["version"] > REGIONS_VERSION:
             raise UserError(f"{path} was saved by a newer lookonce. Upgrade lookonce to use it.")
-        return tuple(
-            Region(str(entry["name"]), tuple((float(x), float(y)) for x, y in entry["points"]))
-            for entry in content["regions"]
-        )
+        return tuple(map(Region.from_entry, content["regions"]))
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(
             f"{path} is not a file of lines and zones ({error!r}). Save one from the window."

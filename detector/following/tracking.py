@@ -41,7 +41,7 @@ class Track:
     seen_centre: Floats
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
     hidden: bool = False
-    trail: tuple[tuple[float, float, float], ...] = ()
+    trail: tuple[tuple[float, ...], ...] = ()
     """Time, x, y."""
 
     @property
@@ -111,15 +111,15 @@ class Tracks:
         # A box that barely passes may continue a track, but is too often false to start one.
         fresh = found.scores >= conf + _START_MARGIN * min(1, conf / 0.25, (1 - conf) / 0.75)
         fresh[list(matches.values())] = False
-        for number, row in enumerate(np.flatnonzero(fresh), start=self.last_id + 1):
-            box = found.boxes[row]
+        for number, new in enumerate(np.flatnonzero(fresh), start=self.last_id + 1):
+            box = found.boxes[new]
             tracks.append(
                 Track(
                     number,
                     box,
-                    scores[row],
-                    Counter({class_ids[row]: scores[row]}),
-                    looks[row],
+                    scores[new],
+                    Counter({class_ids[new]: scores[new]}),
+                    looks[new],
                     time,
                     centres(box),
                 )

@@ -11,7 +11,7 @@ from detector.detections import Detections
 from detector.errors import UserError, describe
 from detector.hardware import Device
 from detector.models.protocol import ModelInfo, Query
-from detector.models.torch_support import Numbering, batch_for, share_cpu, torch_device
+from detector.models.torch_support import Numbering, batch_for, torch_device, use_threads
 from detector.picture import Picture
 from detector.stopwatch import Stopwatch
 
@@ -36,7 +36,7 @@ class HuggingFaceModel:
 
     @torch.inference_mode()
     def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
-        share_cpu(query.shares_cpu)
+        use_threads(query.threads)
         resized = self.info.resizable and query.size != self.info.size
         options = {"size": {"shortest_edge": query.size, "longest_edge": query.size}} if resized else {}
         images = [torch.tensor(picture.rgb()).permute(2, 0, 1) for picture in pictures]

@@ -19,7 +19,7 @@ from detector.runs import RunFolder
 _ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w-]*(\.pt)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _TORCH_SUFFIXES = (".pt", ".pth")
-_FILE_SUFFIXES = (".onnx", ".safetensors", *_TORCH_SUFFIXES)
+FILE_SUFFIXES = (".onnx", ".safetensors", *_TORCH_SUFFIXES)
 
 
 def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
@@ -41,7 +41,7 @@ def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
         return _from_torchvision(name, None, where)
     if _ULTRALYTICS_NAME.fullmatch(name):
         return _from_ultralytics(name, _downloaded(f"{path.stem}.pt"), where)
-    if _HUB_NAME.fullmatch(name) and not path.parent.exists() and path.suffix.lower() not in _FILE_SUFFIXES:
+    if _HUB_NAME.fullmatch(name) and not path.parent.exists() and path.suffix.lower() not in FILE_SUFFIXES:
         return _from_hub(name, where)
     raise UserError(
         f"There is no model {name}. Give nano, a model's file or folder, or a name such as "
@@ -77,7 +77,7 @@ def _from_file(path: Path, device: Device) -> Model:
             if _is_ultralytics(path)
             else _from_torchvision(name, path, device)
         )
-    raise UserError(f"{path} is not a model file. Give one that ends in {', '.join(_FILE_SUFFIXES)}.")
+    raise UserError(f"{path} is not a model file. Give one that ends in {', '.join(FILE_SUFFIXES)}.")
 
 
 def _from_onnx(name: str, path: Path, device: Device) -> Model:

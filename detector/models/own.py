@@ -22,7 +22,7 @@ class OwnModel:
         letterbox = Letterbox.top_left(pictures[0].size, query.size, max(self._head.strides))
         batch = letterbox.apply(pictures)
         watch.lap("resize")
-        levels = self._network.run(batch, query.shares_cpu)
+        levels = self._network.run(batch, query.threads)
         watch.lap("network")
         found = [
             letterbox.invert(decode(image_levels, self._head, query.floor, query.every_class))

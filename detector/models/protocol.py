@@ -38,8 +38,8 @@ class Query:
     floor: float
     """The least score worth returning."""
     every_class: bool = False
-    shares_cpu: bool = False
-    """Other work is keeping the cores busy, so one call should stay on one core."""
+    threads: int | None = None
+    """For this call, when other work needs the remaining cores. None is as many as help."""
 
 
 class Runner(Protocol):
@@ -50,7 +50,7 @@ class Runner(Protocol):
     batch: int
     workers: int
 
-    def run(self, batch: np.ndarray, shares_cpu: bool = False) -> list[Floats]: ...
+    def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]: ...
 
 
 class Model(Protocol):

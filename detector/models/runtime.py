@@ -38,9 +38,8 @@ class OnnxNetwork:
         self.batch = 1 if on_cpu or isinstance(self.input.shape[0], int) else _GPU_BATCH
         self.workers = inference_threads() if on_cpu else 1
 
-    def run(self, batch: np.ndarray, shares_cpu: bool = False) -> list[Floats]:
-        alone = self._device.kind == "cpu" and not shares_cpu
-        session = self._session(threads=inference_threads() if alone else 1)
+    def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
+        session = self._session((threads or self.workers) if self._device.kind == "cpu" else 1)
         return session.run(None, {self.input.name: batch})
 
     def _session(self, threads: int) -> onnxruntime.InferenceSession:

@@ -26,9 +26,8 @@ def batch_for(device: Device) -> int:
     return 1 if device.kind == "cpu" else _GPU_BATCH
 
 
-def share_cpu(shares: bool) -> None:
-    """Leaves one core to the window."""
-    torch.set_num_threads(max(1, cores() - shares))
+def use_threads(threads: int | None) -> None:
+    torch.set_num_threads(threads or cores())
 
 
 class Numbering:

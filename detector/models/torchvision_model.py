@@ -10,7 +10,7 @@ from detector.detections import Detections
 from detector.hardware import Device
 from detector.models import torchvision_weights
 from detector.models.protocol import ModelInfo, Query
-from detector.models.torch_support import Numbering, batch_for, share_cpu, torch_device
+from detector.models.torch_support import Numbering, batch_for, torch_device, use_threads
 from detector.picture import Picture
 from detector.stopwatch import Stopwatch
 
@@ -46,7 +46,7 @@ class TorchvisionModel:
             torch.tensor(picture.rgb(), device=self._device).permute(2, 0, 1) / 255 for picture in pictures
         ]
         watch.lap("resize")
-        share_cpu(query.shares_cpu)
+        use_threads(query.threads)
         with self._lock:
             limits = self._own_limits if query.size == self.info.size else ((query.size,), query.size)
             self._network.transform.min_size, self._network.transform.max_size = limits

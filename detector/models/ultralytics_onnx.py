@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class UltralyticsModel:
             "RTDETR" in metadata.get("head", "") or "RT-DETR" in metadata.get("description", "").upper()
         )
         self._finished = bool(metadata.get("end2end") == "True" or has_own_nms or self._is_detr)
-        self._dtype = np.float16 if "float16" in network.input.type else np.float32
+        self._dtype: Any = np.float16 if "float16" in network.input.type else np.float32
         self.info = ModelInfo(
             name,
             tuple(str(names[class_id]) for class_id in sorted(names)),
@@ -52,9 +53,9 @@ class UltralyticsModel:
     def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
         letterbox = self._letterbox(pictures[0].size, query.size)
         batch = np.ascontiguousarray(letterbox.apply(pictures).transpose(0, 3, 1, 2), self._dtype)
-        batch *= self._dtype(1 / 255)
+        batch *= 1 / 255
         watch.lap("resize")
-        outputs = self._network.run(batch, query.shares_cpu)[0].astype(np.float32, copy=False)
+        outputs = self._network.run(batch, query.threads)[0].astype(np.float32, copy=False)
         watch.lap("network")
         found = [letterbox.invert(self._read(output, query, letterbox.padded)) for output in outputs]
         watch.lap("decode")
@@ -72,7 +73,7 @@ class UltralyticsModel:
         if self._finished:  # Rows of box, score and class.
             rows = output[output[:, 4] >= query.floor]
             boxes = (
-                from_centres(rows[:, :2], rows[:, 2:4]) * np.float32(padded * 2)
+                from_centres(rows[:, :2], rows[:, 2:4]) * np.array(padded * 2, np.float32)
                 if self._is_detr
                 else rows[:, :4]
             )

@@ -45,8 +45,8 @@ class VinoNetwork:
         self._repeats = 0
         self._lock = threading.Lock()
 
-    def run(self, batch: np.ndarray, shares_cpu: bool = False) -> list[Floats]:
-        threads = 1 if shares_cpu else self.workers
+    def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
+        threads = threads or self.workers
         with self._lock:
             shape = self._shape_to_compile(batch.shape, threads)
             idle = self._idle[shape, threads] = self._idle.pop((shape, threads), [])

@@ -29,6 +29,11 @@ class Camera:
     def title(self) -> str:
         return self.name or f"Camera {self.index}"
 
+    def ask_permission(self) -> None:
+        """Call on the main thread: macOS asks the user only from there."""
+        if sys.platform == "darwin":
+            cv2.VideoCapture(self.index, self.backend).release()
+
     def frames(self) -> Generator[Frame, None, None]:
         """Drivers queue frames, so read these without pause and keep only the newest. Failure is a UserError."""
         _quieten_opencv()

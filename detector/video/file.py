@@ -66,7 +66,7 @@ class VideoFile:
 
     def timeline(self) -> Timeline:
         return Timeline(
-            self.origin, may_jump=bool(self._container.format.flags & av.format.Flags.ts_discont.value)
+            self.origin, may_jump=av.format.Flags.ts_discont in av.format.Flags(self._container.format.flags)
         )
 
     def frames(self) -> Generator[Frame, None, None]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from detector.arrays import Floats, Pixels
 from detector.video.colour import BT709, Coding, to_rgb, to_yuv
-from detector.video.yuv import YuvPicture
+from detector.video.yuv import YuvPicture, plane_views
 
 _PQ = 16
 _WHITE_NITS, _HLG_PEAK_NITS = 203, 1000
@@ -25,10 +25,7 @@ _CODES = np.arange(65536)
 
 def tone_map(frame: av.VideoFrame) -> av.VideoFrame:
     """Colour is worked out at the chroma's resolution, a quarter of the pixels. Detail then follows the grey curve."""
-    luma, *chroma = (
-        np.ndarray((plane.height, plane.width), np.uint16, plane, strides=(plane.line_size, 2))
-        for plane in frame.reformat(format="yuv420p10le").planes
-    )
+    luma, *chroma = plane_views(frame.reformat(format="yuv420p10le"), np.uint16)
     coding, transfer = (
         Coding.of(frame.colorspace, frame.color_range, frame.width, frame.height),
         frame.color_trc,

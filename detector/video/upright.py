@@ -75,9 +75,9 @@ class Uprighter:
             ]
         if _swaps_sides(turns) and frame.colorspace == UNSPECIFIED:
             # Players guess an unstated matrix from the size, and turning changes that.
-            matrix = Coding.of(UNSPECIFIED, 0, frame.width, frame.height).matrix
-            if matrix != Coding.of(UNSPECIFIED, 0, frame.height, frame.width).matrix:
-                return [("setparams", f"colorspace={matrix}"), *to_420]
+            guess = Coding.of(UNSPECIFIED, 0, frame.width, frame.height).matrix
+            if guess != Coding.of(UNSPECIFIED, 0, frame.height, frame.width).matrix:
+                return [("setparams", f"colorspace={guess}"), *to_420]
         return to_420 if turns or frame.format.name not in PIXEL_FORMATS else []
 
 

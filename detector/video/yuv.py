@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import av
 import cv2
@@ -47,10 +48,7 @@ class YuvPicture:
     @property
     def planes(self) -> list[Pixels]:
         """Views of Y, U and V. Draw only on a `copy`: the decoder predicts later frames from this one."""
-        return [
-            np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
-            for plane in self.frame.planes
-        ]
+        return plane_views(self.frame, np.uint8)
 
     def grey(self, size: Size) -> Pixels:
         return cv2.resize(self.planes[0], size)
@@ -83,6 +81,15 @@ class YuvPicture:
                     target[:, left : left + side],
                 )
         return copy
+
+
+def plane_views(frame: av.VideoFrame, dtype: type) -> list[Pixels]:
+    planes: Any = frame.planes
+    step = np.dtype(dtype).itemsize
+    return [
+        np.ndarray((plane.height, plane.width), dtype, plane, strides=(plane.line_size, step))
+        for plane in planes
+    ]
 
 
 def split_planes(pixels: Pixels, coding: Coding) -> list[Pixels]:

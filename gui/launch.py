@@ -1,0 +1,95 @@
+"""Getting the process ready for Qt, and running the window in it."""
+
+import ctypes
+import importlib
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Any
+
+import cv2
+
+from detector.errors import UserError, describe
+from detector.following.regions import Region
+from detector.sources import Source
+
+_QT_LIBRARIES = "libegl1 libgl1 libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+
+
+@dataclass(frozen=True)
+class Launch:
+    source: Source | None = None
+    preferences: dict[str, Any] = field(default_factory=dict)
+    """Given on the command line, over those remembered."""
+    regions: tuple[Region, ...] | None = None
+    device: str = "cpu"
+
+
+def prepare_for_qt() -> None:
+    # OpenCV's wheel points Qt at its own plugins, which are for another Qt.
+    for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
+        if "cv2" in os.environ.get(name, ""):
+            del os.environ[name]
+    cv2.setNumThreads(0)  # Each stage has its own thread already.
+    if sys.platform == "win32":  # There these fail to load once Qt has.
+        for module in filter(find_spec, ("onnxruntime", "torch")):
+            importlib.import_module(module)
+    if sys.platform == "linux" and not (
+        os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
+    ):
+        if not os.environ.get("DISPLAY"):
+            raise UserError("There is no screen to open the window on. Without one, use: lookonce annotate")
+        try:
+            ctypes.CDLL("libxcb-cursor.so.0")  # Without it Qt aborts the process.
+        except OSError as error:
+            raise _missing_library(error) from None
+
+
+def _missing_library(error: Exception) -> UserError:
+    return UserError(
+        f"Qt lacks a system library ({error}). On Debian or Ubuntu: sudo apt install {_QT_LIBRARIES}"
+    )
+
+
+def launch(request: Launch) -> None:
+    prepare_for_qt()
+    try:
+        from PyQt6.QtWidgets import QApplication
+    except ImportError as error:
+        raise _missing_library(error) from None
+    from gui.window import Window
+
+    app = QApplication(["lookonce"])
+    window = Window(request)
+    window.closed.connect(lambda: app.exit())
+    sys.excepthook = lambda _kind, error, _trace: window.banner.show_error(
+        describe(error)
+    )  # PyQt would abort.
+    with _closing_on_signals(window.close):
+        window.show()
+        app.exec()
+    if any(thread.daemon for thread in threading.enumerate() if thread.name.startswith("lookonce")):
+        os._exit(0)  # A model is still downloading inside a library, which cannot be interrupted.
+
+
+@contextmanager
+def _closing_on_signals(close: Callable[[], object]) -> Iterator[None]:
+    """Python handles a signal only when it next runs, so a byte on a socket wakes Qt's loop for it."""
+    from PyQt6.QtCore import QSocketNotifier, QTimer
+
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.fileno())
+        notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)  # type: ignore[call-overload]
+        notifier.activated.connect(lambda _: reader.recv(1))
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, lambda *_: QTimer.singleShot(0, close))
+        yield
+        signal.set_wakeup_fd(-1)

@@ -1,0 +1,1 @@
+"""How the window looks: colours, style sheet and icons."""

@@ -1,0 +1,221 @@
+"""The main window: lays out its parts and joins them to the session."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt6.QtCore import QByteArray, QTimer, pyqtSignal
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
+
+from detector.classes import check_known
+from detector.errors import UserError, describe
+from detector.live.feeds import Notice
+from detector.live.meter import Meter
+from detector.live.search import next_disagreement
+from detector.live.view import View
+from detector.models.loader import FILE_SUFFIXES
+from detector.models.protocol import Model
+from detector.sources import parse_source
+from detector.video.camera import list_cameras
+from gui.banner import Banner
+from gui.dialogs import Dialogs
+from gui.exports import Exports
+from gui.launch import Launch
+from gui.menus import add_menus
+from gui.model_picker import ModelPicker
+from gui.preferences import Preferences
+from gui.region_tools import RegionTools
+from gui.session import Session
+from gui.sidebar import Sidebar
+from gui.source_menus import SourceMenus
+from gui.stage import Stage
+from gui.status import Status
+from gui.style.icons import icon
+from gui.style.theme import ACCENT, apply_theme
+from gui.tasks import Tasks
+from gui.train_dialog import TrainDialog
+from gui.transport import Transport
+from gui.welcome import Welcome
+from gui.widgets import column, row
+
+_REFRESH_MILLISECONDS, _IDLE_MILLISECONDS = 150, 1700
+
+
+class Window(QMainWindow):
+    closed = pyqtSignal()
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__()
+        stored, complaint = Preferences.load()
+        self.preferences = preferences = replace(stored, **launch.preferences)
+        self._typed_classes = [*launch.preferences.get("classes", ()), *launch.preferences.get("blur", ())]
+        apply_theme(preferences.theme)
+        self.session, self.meter = Session(preferences), Meter()
+        self.dialogs = dialogs = Dialogs(self, preferences)
+        self.banner, self.tasks, self.stage, self.status = Banner(), Tasks(), Stage(), Status()
+        self.sources = SourceMenus(self, self.session, preferences, dialogs)
+        self.exports = Exports(self, self.session, self.tasks, dialogs, self.banner)
+        self.regions = RegionTools(self, self.session, self.stage, dialogs, self.banner)
+        self.picker = ModelPicker(self.tasks, dialogs, launch.device)
+        self.sidebar = Sidebar(preferences, self.picker)
+        self.transport = Transport(self._find_disagreement)
+        self.welcome = Welcome(self.session.open, self.sources.ask_for_file)
+        self.training = TrainDialog(self, dialogs)
+        self._lay_out()
+        self._connect()
+
+        self.picker.load(preferences.models)
+        self.session.open(launch.source)
+        if launch.regions is not None:
+            self.session.set_regions(launch.regions)
+        self.tasks.start(
+            "Looking for cameras", lambda _: list_cameras(), self.welcome.offer, abandonable=True
+        ).hide()
+        if complaint:
+            self.banner.show_error(complaint)
+
+    def _lay_out(self) -> None:
+        self._pages, centre = QStackedWidget(), QWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.stage)
+        picture = column(self.banner, self._pages, self.tasks, self.transport, spacing=0)
+        picture.setStretchFactor(self._pages, 1)
+        centre.setLayout(row(picture, self.sidebar, spacing=0))
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+        add_menus(self)
+        self.setWindowIcon(icon("logo", ACCENT))
+        self.setAcceptDrops(True)
+        self.resize(1320, 780)
+        self.restoreGeometry(QByteArray.fromBase64(self.preferences.geometry.encode()))
+        self._pages.setFocus()
+
+    def _connect(self) -> None:
+        session = self.session
+        session.opened.connect(self._source_opened)
+        session.shown.connect(self.stage.show_view)
+        session.noticed.connect(self._noticed)
+        self.stage.painted.connect(self._painted)
+        self.stage.viewport_changed.connect(
+            lambda size, density: session.engine.choose(viewport=size, density=density)
+        )
+        self.sidebar.changed.connect(session.apply_preferences)
+        self.picker.changed.connect(self._models_loaded)
+        self.tasks.failed.connect(self.banner.show_error)
+        self.training.model_wanted.connect(
+            lambda path: self.picker.load([self.preferences.models[0], str(path)])
+        )
+        if hints := QApplication.styleHints():
+            hints.colorSchemeChanged.connect(self._follow_system_theme)
+        # Figures are refreshed a few times a second while frames come, once more after, and then never.
+        self._soon, self._when_idle = QTimer(self), QTimer(self)
+        for timer in (self._soon, self._when_idle):
+            timer.setSingleShot(True)
+            timer.timeout.connect(self._refresh)
+
+    def _source_opened(self) -> None:
+        source = self.session.source
+        title = source and (source.name if isinstance(source, Path) else source.title)
+        self.setWindowTitle(f"{title} – lookonce" if title else "lookonce")
+        self.meter = Meter()
+        self.banner.hide()
+        self.stage.clear(f"Opening {title}…")
+        self._pages.setCurrentWidget(self.stage if source else self.welcome)
+        self.transport.attach(self.session.player)
+        self._refresh()
+
+    def _models_loaded(self, names: list[str], models: tuple[Model, ...]) -> None:
+        self.preferences.models = names
+        self.sidebar.suit(models)
+        self.session.engine.choose(models=models)
+        self.session.apply_preferences()
+        self._refresh()
+        typed, self._typed_classes = self._typed_classes, []
+        try:
+            check_known(typed, [name for model in models for name in model.info.names], "The model")
+        except UserError as error:
+            self.banner.show_error(describe(error))
+
+    def _noticed(self, notice: Notice) -> None:
+        if notice.text is None:
+            self.banner.stop_waiting()
+        elif notice.retrying:
+            self.banner.show_waiting(f"{notice.text} Trying again…")
+        else:
+            if self.session.view is None:
+                self.session.open(None)
+            self.banner.show_error(notice.text)
+        self._refresh()
+
+    def _painted(self, view: View) -> None:
+        self.meter.painted(view)
+        self._when_idle.start(_IDLE_MILLISECONDS)
+        if not self._soon.isActive():
+            self._soon.start(_REFRESH_MILLISECONDS)
+
+    def _refresh(self) -> None:
+        view = self.session.view
+        results = view.results if view else ()
+        self.status.show_reading(self.meter.read(), view.choices.captions if view else ())
+        self.sidebar.follow(results)
+        self.transport.follow(view.shot.frame.time if view else 0, comparing=len(results) == 2)
+        self.exports.refresh()
+        self.regions.refresh()
+
+    def _find_disagreement(self) -> None:
+        player, view = self.session.player, self.session.view
+        if not (player and view):
+            return
+        player.play(False)
+        self.tasks.start(
+            "Looking for the next disagreement",
+            lambda watcher: next_disagreement(
+                player.source, view.shot.frame.time, view.choices.models, view.choices.settings, watcher
+            ),
+            lambda time: (
+                self.banner.show_news("The models agree from here to the end.")
+                if time is None
+                else player.seek(time)
+            ),
+        )
+
+    def set_theme(self, theme: str) -> None:
+        self.preferences.theme = theme
+        apply_theme(theme)
+
+    def _follow_system_theme(self) -> None:
+        apply_theme(self.preferences.theme)
+
+    def show_training(self) -> None:
+        self.training.show()
+        self.training.raise_()
+
+    def escape(self) -> None:
+        self.regions.cancel()
+        if self.isFullScreen():
+            self.showNormal()
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and (data := event.mimeData()) and data.hasUrls():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (data := event.mimeData()) and data.hasUrls():
+            dropped = data.urls()[0].toLocalFile() or data.urls()[0].toString()
+            if dropped.lower().endswith(FILE_SUFFIXES):
+                self.picker.load([dropped])
+            else:
+                self.session.open(parse_source(dropped))
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self.preferences.geometry = self.saveGeometry().toBase64().data().decode()
+        self.hide()
+        self.training.hide()
+        self.session.engine.open(None)
+        self.tasks.stop_all()
+        self.training.shut_down()
+        self.session.engine.close()
+        with contextlib.suppress(OSError):  # A read-only home must not keep the window open.
+            self.preferences.save()
+        self.closed.emit()
