@@ -3,7 +3,10 @@ import os
 import pytest
 from hypothesis import settings
 
-import detector  # noqa: F401  Switches telemetry off before any test imports a dependency.
+from detector.models.loader import load_model
+from detector.sources import SAMPLE
+from detector.video.file import VideoFile
+from tests.shapes import write_shapes
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -15,8 +18,25 @@ def private_cache(tmp_path_factory):
     os.environ["LOOKONCE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(autouse=True)
+def private_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOOKONCE_CONFIG", str(tmp_path / "config"))
+
+
 @pytest.fixture(scope="session")
 def nano():
-    from detector.models.loader import load_model
-
     return load_model()
+
+
+@pytest.fixture(scope="session")
+def photo():
+    """The sample's first frame: a person, a cat and a cup."""
+    with VideoFile(SAMPLE) as video:
+        pixels = next(video.frames()).picture.rgb()
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    return write_shapes(tmp_path_factory.mktemp("shapes"), train=24, val=6)

@@ -9,7 +9,7 @@ Colour = tuple[int, int, int]
 
 WHITE, INK = (255, 255, 255), (16, 18, 24)
 DISPUTED = (255, 45, 85)
-REGION = (255, 214, 10)
+REGION = WHITE
 MODELS = ((0, 180, 255), (255, 159, 10))
 """For the first and the second of two models on one picture."""
 

@@ -21,6 +21,7 @@ from detector.settings import Settings
 from detector.stopwatch import Stopwatch
 
 _NO_BOXES: Floats = np.zeros((0, 4))
+_LEAST_IN_VIEW = 0.4
 _BLUR_CONF = 0.15
 """A needless blur costs less than a missed one."""
 
@@ -99,9 +100,10 @@ def follow(
             seen.detections if seen else memory.detections.with_boxes(moved(memory.detections.boxes)),
             (),
         )
+    unclipped = found  # Kept so, or a box on its way out of the picture would shrink to a sliver and stay.
     if tracks or not seen or seen.carried:
         boxes = clip(found.boxes, *size)
-        in_view = area(boxes) > 0
+        in_view = area(boxes) > _LEAST_IN_VIEW * area(found.boxes)
         found, trails = found.with_boxes(boxes)[in_view], tuple(compress(trails, in_view))
 
     blurred = _NO_BOXES
@@ -121,4 +123,4 @@ def follow(
     result = Result(
         frame, found, carried, milliseconds, trails, blurred, tuple(counts.values()), tuple(crossings)
     )
-    return result, Memory(found, glimpse, tracks, veil, counts)
+    return result, Memory(unclipped, glimpse, tracks, veil, counts)
