@@ -4,7 +4,7 @@ import re
 
 MASK = "***"
 # A password may hold any character, so all up to the last @ goes.
-_LOGIN = re.compile(r"(?<=:/)(/?[^:/@\s]*:).*@")
+_LOGIN = re.compile(r"(?<=:/)(/?[^:/\s]*:).*@")
 _PARAMETER = re.compile(
     r"((?:pass|passwd|password|pwd|pas|token|key|secret|auth|signature|sig)=)[^&;\s]*", re.IGNORECASE
 )

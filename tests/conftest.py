@@ -7,6 +7,8 @@ from detector.models.loader import load_model
 from detector.sources import SAMPLE
 from detector.video.file import VideoFile
 from tests.shapes import write_shapes
+from tests.stand_in_camera import StandInCamera
+from tests.stream_server import RtspCamera
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -40,3 +42,18 @@ def photo():
 @pytest.fixture(scope="session")
 def shapes(tmp_path_factory):
     return write_shapes(tmp_path_factory.mktemp("shapes"), train=24, val=6)
+
+
+@pytest.fixture
+def camera(photo, monkeypatch):
+    return StandInCamera(photo).install(monkeypatch.setattr)
+
+
+@pytest.fixture
+def rtsp(tmp_path_factory):
+    server = RtspCamera(tmp_path_factory.mktemp("rtsp"))
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()

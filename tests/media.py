@@ -28,11 +28,16 @@ def streams(path, kind):
     return [each for each in probe(path)["streams"] if each["codec_type"] == kind]
 
 
+def _start(report):
+    """What lies before 0 is an encoder's lead-in, which is not played."""
+    return max(0, float(report["format"].get("start_time", 0)))
+
+
 def frame_times(path):
     """Seconds from the start of playback."""
     report = probe(path, "-select_streams", "V:0", "-show_entries", "frame=best_effort_timestamp_time")
     times = np.array([float(frame.get("best_effort_timestamp_time", "nan")) for frame in report["frames"]])
-    return times - float(report["format"].get("start_time", 0))
+    return times - _start(report)
 
 
 def pictures(path, size=(160, 120)):
@@ -59,7 +64,7 @@ def pictures(path, size=(160, 120)):
 def sound(path, track=0):
     """Mono at 8 kHz, from the start of playback."""
     on_time = "aresample=8000:async=1:min_hard_comp=0.002:first_pts=0"
-    start = probe(path)["format"].get("start_time", 0)
+    start = _start(probe(path))
     source = ["-copyts", "-i", f"file:{path}", "-map", f"0:a:{track}"]
     return np.frombuffer(
         ffmpeg(*source, "-af", f"asetpts=PTS-({start})/TB,{on_time}", "-ac", "1", "-f", "f32le", "-"),

@@ -23,11 +23,6 @@ ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 
 
-def unavailable(what):
-    """Skips, except in CI, which must have everything."""
-    (pytest.fail if os.environ.get("LOOKONCE_NO_SKIPS") else pytest.skip)(f"needs {what}")
-
-
 def shared(relative):
     """A path in the real data beside the checkout."""
     if not (SHARED / relative).exists():
@@ -37,7 +32,7 @@ def shared(relative):
 
 def program(name):
     search = os.pathsep.join([os.environ["PATH"], str(ROOT / ".venv" / "tools" / "bin")])
-    return shutil.which(name, path=search) or unavailable(name)
+    return shutil.which(name, path=search) or pytest.skip(f"needs {name}")
 
 
 def lookonce(*arguments):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from detector.arrays import Floats, Indices
 from detector.classes import align
 from detector.datasets.dataset import Dataset
 from training.data import relative_sides
@@ -14,28 +15,34 @@ _SIZES = (256, 320, 416, 512, 640)
 _LARGEST_ON_CPU = 416
 _CLEAR_SIDE = 16
 """Pixels at which an object is two cells of the finest level across."""
-_RATE_FOR_NEW, _RATE_FOR_KNOWN = 4e-3, 2e-4
+_RATE_FOR_NEW, _RATE_FOR_KNOWN = 4e-3, 1e-4
+_GENTLE_RATE, _STEADY_BATCH = 5e-4, 64
 _STEPS_A_RUN = 1500
 
 
-def suit(dataset: Dataset, donor: Network | None, device: torch.device, size: int | None) -> dict[str, Any]:
-    """Values for a `Recipe`."""
+def suit(dataset: Dataset, donor: Network | None, device: torch.device, chosen: dict[str, Any]) -> dict[str, Any]:
+    """Values for a `Recipe`: those `chosen`, and the rest to go with them."""
     sides, class_ids = relative_sides(dataset)
-    known = np.mean(align(dataset.names, donor.head_spec.names)[class_ids] >= 0) if donor else 0.0
-    # A step costs the square of the size, so take the smallest at which every class is clear.
-    smallest = min(np.median(np.sqrt(sides[class_ids == c].prod(axis=1))) for c in np.unique(class_ids))
-    allowed = [each for each in _SIZES if device.type != "cpu" or each <= _LARGEST_ON_CPU]
-    if not size:
-        size = next((each for each in allowed if smallest * each >= _CLEAR_SIDE), allowed[-1])
-        size = max(size, donor.head_spec.size) if donor and known > 0.5 else size
+    known = float(np.mean(align(dataset.names, donor.head_spec.names)[class_ids] >= 0)) if donor else 0.0
+    familiar = donor if known > 0.5 else None
+    size = chosen.get("size") or max(_size(sides, class_ids, device), familiar.head_spec.size if familiar else 0)
+    batch = chosen.get("batch") or _batch(len(dataset.samples), size, device)
     # What the donor already knows is lost at the rate that learns new classes fastest.
-    rate = float(_RATE_FOR_NEW * (_RATE_FOR_KNOWN / _RATE_FOR_NEW) ** known)
+    rate = chosen.get("rate", _RATE_FOR_NEW * (_RATE_FOR_KNOWN / _RATE_FOR_NEW) ** known)
     return {
         "size": size,
-        "batch": _batch(len(dataset.samples), size, device),
+        "batch": batch,
         "rate": rate,
+        "keep_statistics": bool(familiar) and batch < _STEADY_BATCH and rate <= _GENTLE_RATE,
         "keep_depthwise": bool(donor) and device.type == "cpu",
-    }
+    } | chosen
+
+
+def _size(sides: Floats, class_ids: Indices, device: torch.device) -> int:
+    """A step costs the square of the size, so this is the smallest at which every class is clear."""
+    smallest = min(np.median(np.sqrt(sides[class_ids == c].prod(axis=1))) for c in np.unique(class_ids))
+    allowed = [each for each in _SIZES if device.type != "cpu" or each <= _LARGEST_ON_CPU]
+    return next((each for each in allowed if smallest * each >= _CLEAR_SIDE), allowed[-1])
 
 
 def _batch(images: int, size: int, device: torch.device) -> int:

@@ -27,12 +27,12 @@ class Learner:
         machine: Machine,
         compiled: bool = False,
     ) -> None:
+        self._network = network.to(machine.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         for module in network.modules():
             if isinstance(module, nn.BatchNorm2d):
-                module.momentum = _BATCH_NORM_MOMENTUM
+                module.train(not recipe.keep_statistics).momentum = _BATCH_NORM_MOMENTUM
             elif isinstance(module, nn.Conv2d) and module.groups > 1 and recipe.keep_depthwise:
                 module.weight.requires_grad_(False)
-        self._network = network.to(machine.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self._recipe, self._device, self._dtype = recipe, machine.device, machine.dtype
         self._grid = Grid(network.head_spec, recipe.size, machine.device)
         self._optimiser = Optimiser(network, recipe, machine.dtype)

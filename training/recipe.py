@@ -35,6 +35,8 @@ class Recipe:
     mosaic: float = 0.7
     mix_up: float = 0.17
     seed: int = 0
+    keep_statistics: bool = False
+    """Leaves batch normalisation's statistics as they came. Small batches estimate them worse."""
     keep_depthwise: bool = False
     """Leaves the depthwise filters as they came. On a CPU their gradients take 40% of a step."""
 

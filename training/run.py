@@ -141,11 +141,11 @@ def _same_data(request: Request, state: RunState) -> TrainingData:
 def _begin(request: Request, data: TrainingData, machine: Machine) -> tuple[RunState, Network]:
     donor, train = load_donor(request.start, request.backbone), data.train
     recipe = PRESETS[request.preset]
-    if donor and donor.head_spec.strides == recipe.strides:
-        recipe = replace(recipe, anchors=sum(donor.head_spec.anchors, ()))
+    # With other levels, only the donor's backbone is of use.
     whole_donor = donor if donor and donor.head_spec.strides == recipe.strides else None
-    suited = defaults.suit(train, whole_donor, machine.device, request.chosen.get("size"))
-    recipe = machine.from_leader(replace(recipe, **suited | request.chosen))
+    if whole_donor:
+        recipe = replace(recipe, anchors=sum(whole_donor.head_spec.anchors, ()))
+    recipe = machine.from_leader(replace(recipe, **defaults.suit(train, whole_donor, machine.device, request.chosen)))
     torch.manual_seed(recipe.seed)
     head = HeadSpec(train.names, recipe.size, recipe.strides, recipe.anchors_by_level, recipe.centre_range)
     network = first_network(head, donor, request.backbone, pretrained=request.start != NOTHING)

@@ -152,7 +152,7 @@ def _numbers(line: str) -> list[float]:
     # Where something else separates the fields, a comma inside one is a decimal comma.
     fields = (
         [field.strip(",").replace(",", ".") for field in fields]
-        if len(fields) >= 5
+        if len(fields) >= 5 or "," not in line
         else line.strip(",").split(",")
     )
     try:

@@ -57,7 +57,7 @@ class Stream:
 
 def _explain(error: av.FFmpegError) -> str:
     if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
-        return "The user name or password was refused. Check them, and write @ : / # in a password as %40 %3A %2F %23"
+        return "The user name or password was refused. Check them, and percent-encode any / ? or #"
     if isinstance(error, av.error.ExitError | TimeoutError):
         return f"Nothing came for {TIMEOUT_SECONDS:g} s. Check the camera and the network"
     return f"{error.strerror}. Check the address, and that the camera is on"

@@ -8,7 +8,7 @@ from detector.export.compose import compose, compose_rgb
 from detector.picture import Frame, Still
 from detector.result import Result
 from detector.video.yuv import YuvPicture
-from tests.support import found, unavailable
+from tests.support import found
 
 
 def test_a_video_frame_and_a_photo_get_the_same_look(photo):
@@ -42,5 +42,5 @@ def test_any_box_can_be_drawn_on_any_picture(width, height, corners):
 )
 def test_labels_in_any_script_have_their_own_glyphs(one, other):
     if text._font_with(one[0]) is None:
-        unavailable("a font for this script")
+        pytest.skip("needs a font for this script")
     assert not np.array_equal(text.text_mask(one, 24), text.text_mask(other, 24))

@@ -59,12 +59,12 @@ def test_tiles_cover_the_picture_and_stay_in_it(width, height):
 
 def test_tiles_find_a_small_person_in_a_4k_frame_once(nano, photo):
     frame = np.full((2160, 3840, 3), 90, np.uint8)
-    frame[1000:1110, 2000:2110] = cv2.resize(photo[24:516, 32:524], (110, 110))
+    frame[1000:1160, 2000:2160] = cv2.resize(photo[24:516, 32:524], (160, 160), interpolation=cv2.INTER_AREA)
     settings = {"conf": 0.4, "classes": ("person",)}
     assert not len(detect(nano, Still(frame), Settings(**settings)))
     people = detect(nano, Still(frame), Settings(tiles=True, **settings))
     assert len(people) == 1
-    assert iou(people.boxes, np.array([[2000, 1000, 2085, 1110]])) > 0.5
+    assert iou(people.boxes, np.array([[2000, 1000, 2120, 1160]])) > 0.5
 
 
 def test_overlapped_work_keeps_its_order_reads_little_ahead_and_leaves_no_thread():

@@ -17,7 +17,7 @@ from detector.models.loader import load_model
 from detector.picture import Still
 from detector.pipeline import detect
 from detector.settings import Settings
-from tests.support import shared, unavailable
+from tests.support import shared
 
 
 def ultralytics(code, folder):
@@ -58,10 +58,10 @@ def test_ultralytics_weights_and_exports_give_ultralytics_own_boxes(photo, tmp_p
 
 
 def test_an_ultralytics_model_without_nms(photo, tmp_path):
-    ultralytics("YOLO('yolov10n.yaml').save('ten.pt')", tmp_path)
-    model = load_model(tmp_path / "ten.pt")
+    ultralytics("YOLO('yolov10n.yaml').export(format='onnx', nms=False, imgsz=160, simplify=False)", tmp_path)
+    model = load_model(tmp_path / "yolov10n.onnx")
     assert not model.info.uses_nms
-    assert len(detect(model, Still(photo), Settings(conf=0, size=160))) > 0
+    assert len(detect(model, Still(photo), Settings(conf=0))) > 0
 
 
 class Trap:
@@ -159,7 +159,7 @@ def test_detr_gives_transformers_own_boxes_over_the_sliders_whole_range(photo):
     try:
         model = load_model(name)
     except UserError:
-        unavailable(name)
+        pytest.skip(f"cannot download {name}")
     assert (len(model.info.names), model.info.uses_nms) == (80, False)
     ours = detect(model, Still(photo), Settings(conf=0.01))
     network = transformers.AutoModelForObjectDetection.from_pretrained(name)

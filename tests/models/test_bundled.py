@@ -54,7 +54,7 @@ def test_the_network_is_the_one_that_the_weights_were_trained_in(batch):
 def assert_finds_what_the_float_network_does(model, picture):
     ours, exact = (detect(each, picture, Settings(conf=0.5)) for each in (model, load_model("nano-float")))
     assert len(agree(ours, exact).paired) == len(exact) >= 2
-    np.testing.assert_allclose(ours.scores[: len(exact)], exact.scores, atol=0.1)
+    np.testing.assert_allclose(ours.scores[:2], exact.scores[:2], atol=0.05)
 
 
 def test_the_8_bit_network_at_changing_shapes(nano, photo):

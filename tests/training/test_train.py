@@ -42,7 +42,7 @@ def test_the_classic_recipe_learns_shapes(tmp_path):
 
 def test_a_short_run_on_coco_keeps_what_the_weights_know(tmp_path):
     succeeded(
-        lookonce("train", shared("data/coco-train"), "-o", tmp_path / "run", "--minutes", 0.6, "--rate", 1e-4)
+        lookonce("train", shared("data/coco-train"), "-o", tmp_path / "run", "--minutes", 0.5, "--rate", 1e-4)
     )
     assert evaluated(shared("data/coco-val"), tmp_path / "run", tmp_path, "--size", 416)["coco_ap"] > 0.176
 

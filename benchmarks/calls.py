@@ -1,0 +1,146 @@
+"""One Python call on a frame in memory, resize and NMS included. Also redraws docs/speed.png."""
+
+import multiprocessing
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache
+from statistics import median
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from matplotlib.figure import Figure
+
+import detector
+from benchmarks.harness import DATA, PEER, ROOT, VIDEOS, export_peer, row, scratch
+from detector.datasets.reader import read_for_scoring
+from detector.evaluation.trial import run_trials
+from detector.settings import SCORING
+from detector.watcher import Watcher
+
+_ROUNDS, _ROUND_SECONDS = 5, 0.2
+_PLOTTED_SIZES = (256, 416, 640)
+
+
+class Contender(NamedTuple):
+    ours: bool
+    model: str
+    size: int | None = None
+
+
+@cache
+def _load(ours: bool, model: str) -> Any:
+    if ours:
+        return detector.load(model)
+    from ultralytics import YOLO
+
+    return YOLO(model, task="detect")
+
+
+@cache
+def _frame(scene: str, height: int) -> np.ndarray:
+    video = cv2.VideoCapture(str(VIDEOS / "street-1080p.mp4"))
+    crowd = cv2.resize(video.read()[1], (height * 16 // 9, height), interpolation=cv2.INTER_AREA)
+    return crowd if scene == "crowded" else np.full_like(crowd, 120)
+
+
+def _times(contender: Contender, scene: str, height: int, conf: float) -> list[float]:
+    model, frame = _load(contender.ours, contender.model), _frame(scene, height)
+    options = {"bgr": True, "size": contender.size} if contender.ours else {"verbose": False}
+    times: list[float] = []
+    while sum(times) < _ROUND_SECONDS or len(times) < 3:
+        start = time.perf_counter()
+        model(frame, conf=conf, **options)
+        times.append(time.perf_counter() - start)
+    return times
+
+
+def main() -> None:
+    # Each side has its own process, so that neither changes the other's threads.
+    context = multiprocessing.get_context("spawn")
+    with scratch(), ProcessPoolExecutor(1, context) as ours, ProcessPoolExecutor(1, context) as theirs:
+
+        def race(
+            contenders: list[Contender], scene: str = "crowded", height: int = 720, conf: float = 0.25
+        ) -> list[float]:
+            times: list[list[float]] = [[] for _ in contenders]
+            for _ in range(_ROUNDS):
+                for each, own in zip(contenders, times, strict=True):
+                    own += (ours if each.ours else theirs).submit(_times, each, scene, height, conf).result()
+            return [1000 * median(own) for own in times]
+
+        openvino = {size: Contender(False, export_peer("openvino", size)) for size in _PLOTTED_SIZES}
+        field = [
+            Contender(True, "nano"),
+            openvino[416],
+            Contender(False, export_peer("onnx", 416)),
+            Contender(True, PEER),
+            Contender(False, PEER),
+        ]
+        row(
+            "Frame",
+            "Scene",
+            "Confidence",
+            "nano",
+            "Peer, OpenVINO 416",
+            "Ratio",
+            "Peer, ONNX 416",
+            "yolo11n.pt here",
+            "Peer, defaults",
+            "Ratio",
+        )
+        cases = [(height, "crowded", 0.25) for height in (480, 720, 1080, 2160)] + [
+            (720, "empty", 0.25),
+            (720, "crowded", 0.01),
+        ]
+        for height, scene, conf in cases:
+            nano, best, onnx, converted, default = race(field, scene, height, conf)
+            row(
+                f"{height}p",
+                scene,
+                conf,
+                nano,
+                best,
+                best / nano,
+                onnx,
+                converted,
+                default,
+                default / converted,
+            )
+        _plot(race, openvino)
+
+
+def _plot(race: Callable[[list[Contender]], list[float]], openvino: dict[int, Contender]) -> None:
+    dataset = read_for_scoring(DATA / "coco-val")
+
+    @cache
+    def accuracy(model: str, size: int) -> float:
+        (trial,) = run_trials([_load(True, model).model], dataset, replace(SCORING, size=size), Watcher())
+        return 100 * trial.evaluation.overall.coco_ap
+
+    curves = {
+        "nano": ("nano", {size: Contender(True, "nano", size) for size in (256, 320, 416, 512)}),
+        "YOLO11n in Ultralytics, on OpenVINO": (PEER, openvino),
+        "YOLO11n in lookonce": (PEER, {size: Contender(True, PEER, size) for size in _PLOTTED_SIZES}),
+        "YOLO11n in Ultralytics, defaults": (PEER, {640: Contender(False, PEER)}),
+    }
+    times = iter(race([each for _, by_size in curves.values() for each in by_size.values()]))
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for name, (model, by_size) in curves.items():
+        points = [(next(times), accuracy(model, size)) for size in by_size]
+        axes.plot(*zip(*points, strict=True), "o-", label=name)
+        for size, point in zip(by_size, points, strict=True):
+            axes.annotate(str(size), point, xytext=(5, -11), textcoords="offset points", fontsize=8)
+            row(name, size, *point)
+    axes.set(xscale="log", xlabel="milliseconds a call on a 720p frame", ylabel="COCO AP on coco-val")
+    axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    figure.savefig(ROOT / "docs" / "speed.png", dpi=110)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Whole processes: `annotate` beside `yolo predict`, and beside a bare ffmpeg transcode as the floor."""
+
+from pathlib import Path
+from statistics import median
+
+from benchmarks.harness import PEER, VIDEOS, Command, export_peer, lookonce, row, run, scratch, yolo
+from detector.video.writer import X264
+
+_ROUNDS = 3
+
+
+def ffmpeg(*arguments: object) -> Command:
+    return ["ffmpeg", "-y", *map(str, arguments)]
+
+
+def race(title: str, quick: dict[str, Command], slow: dict[str, Command]) -> None:
+    """The quick commands run in every round and the slow ones once, in between."""
+    rounds = [
+        {name: run(command) for name, command in (quick | slow if n == 1 else quick).items()}
+        for n in range(_ROUNDS)
+    ]
+    for name in quick | slow:
+        costs = [each[name] for each in rounds if name in each]
+        row(title, name, median(cost.seconds for cost in costs), round(max(cost.megabytes for cost in costs)))
+
+
+def main() -> None:
+    with scratch():
+        street = VIDEOS / "street-1080p.mp4"
+        run(ffmpeg("-i", street, "-frames:v", 1, "photo.jpg"))
+        run(ffmpeg("-i", street, "-vf", "scale=854:480", "-preset", "veryfast", "480p.mp4"))
+        run(ffmpeg("-i", street, "-t", 3, "-vf", "scale=3840:2160", "-preset", "veryfast", "4k.mp4"))
+        best = {format: export_peer(format, 416) for format in ("openvino", "onnx")}
+        videos = {
+            "720p": VIDEOS / "street-720p.mp4",
+            "1080p": street,
+            "480p": Path("480p.mp4"),
+            "4K, 3 s": Path("4k.mp4"),
+        }
+
+        row("Source", "Command", "Seconds", "Peak MB")
+        for title, video in videos.items():
+            annotate = lookonce("annotate", video, "-o", "out.mp4", "--overwrite")
+            predict = yolo("predict", f"source={video}", "exist_ok=True")
+            quick = {
+                "ffmpeg": ffmpeg(
+                    "-i", video, "-preset", X264["preset"], "-crf", X264["crf"], "-c:a", "copy", "floor.mp4"
+                )
+            }
+            slow = {"yolo predict": [*predict, f"model={PEER}"]}
+            if title == "720p":
+                quick["annotate --fast"] = [*annotate, "--fast"]
+                slow["annotate --track"] = [*annotate, "--track"]
+                slow["annotate --conf 0.01"] = [*annotate, "--conf", "0.01"]
+                slow["yolo predict imgsz=416"] = [*predict, f"model={PEER}", "imgsz=416"]
+                slow |= {
+                    f"yolo predict, {format} at 416": [*predict, f"model={model}"]
+                    for format, model in best.items()
+                }
+            race(title, quick | {"annotate": annotate}, slow)
+            row(title, "output over source size", Path("out.mp4").stat().st_size / video.stat().st_size, "")
+        photo = {
+            "annotate": lookonce("annotate", "photo.jpg", "--overwrite"),
+            "yolo predict": yolo("predict", "source=photo.jpg", f"model={PEER}"),
+        }
+        race("One photo", photo, {})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""The window for 20 minutes, switching source and model every few seconds: `python -m benchmarks.soak [MINUTES]`."""
+
+import itertools
+import os
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import psutil
+from PyQt6.QtWidgets import QApplication
+
+from benchmarks.harness import PEER, VIDEOS, row, scratch
+from benchmarks.window import STREET, opened, wait
+from detector.sources import SAMPLE, parse_source
+from gui.launch import prepare_for_qt
+from tests.stand_in_camera import StandInCamera
+from tests.stream_server import RtspCamera
+
+_SWITCH_SECONDS = 3
+_MODELS = (["nano"], ["nano-float"], ["nano", PEER], [PEER])
+
+
+def main(minutes: float = 20) -> None:
+    prepare_for_qt()
+    app = QApplication([])
+    app.setQuitOnLastWindowClosed(False)
+    with scratch():
+        os.environ["LOOKONCE_CONFIG"] = str(Path.cwd())
+        StandInCamera(cv2.VideoCapture(str(STREET)).read()[1][..., ::-1]).install(setattr)
+        server, window, process = RtspCamera(Path.cwd()), opened(SAMPLE, track=True), psutil.Process()
+        sources = (parse_source(0), STREET, parse_source(server.url), VIDEOS / "webcam.mkv", SAMPLE)
+        start = time.monotonic()
+        row("Minutes", "Threads", "Handles", "MB")
+        try:
+            server.start()
+            while time.monotonic() - start < 60 * minutes:
+                for models, source in itertools.product(_MODELS, sources):
+                    window.picker.load(models)
+                    window.session.open(source)
+                    wait(_SWITCH_SECONDS)
+                row(
+                    (time.monotonic() - start) / 60,
+                    process.num_threads(),
+                    process.num_fds(),
+                    round(process.memory_info().rss / 1e6),
+                )
+        finally:
+            window.close()
+            server.stop()
+
+
+if __name__ == "__main__":
+    main(*map(float, sys.argv[1:]))
