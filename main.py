@@ -7,7 +7,7 @@ from detector.commands.bench import bench
 from detector.commands.compare import compare
 from detector.commands.evaluate import evaluate
 from detector.commands.label import label
-from detector.commands.terminal import run_app
+from detector.commands.terminal import run_and_exit
 from gui.command import view
 from training.commands.anchors import anchors
 from training.commands.train import train
@@ -25,7 +25,7 @@ def lookonce(context: typer.Context) -> None:
 
 
 def main() -> None:
-    run_app(app)
+    run_and_exit(app)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -74,8 +73,6 @@ def launch(request: Launch) -> None:
     with _closing_on_signals(window.close):
         window.show()
         app.exec()
-    if any(thread.daemon for thread in threading.enumerate() if thread.name.startswith("lookonce")):
-        os._exit(0)  # A model is still downloading inside a library, which cannot be interrupted.
 
 
 @contextmanager

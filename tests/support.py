@@ -1,12 +1,12 @@
 """Helpers for tests."""
 
-import contextlib
 import io
 import os
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -16,6 +16,7 @@ import pytest
 
 import main
 from detector import child
+from detector.commands.terminal import run_app
 from detector.detections import Detections
 from detector.models.protocol import ModelInfo
 
@@ -40,15 +41,11 @@ def lookonce(*arguments):
     stdout, stderr = io.StringIO(), io.StringIO()
     with (
         mock.patch.object(sys, "argv", ["lookonce", *map(str, arguments)]),
-        contextlib.redirect_stdout(stdout),
-        contextlib.redirect_stderr(stderr),
-        pytest.raises(SystemExit) as stopped,
+        redirect_stdout(stdout),
+        redirect_stderr(stderr),
     ):
-        main.main()
-    code = stopped.value.code
-    message = f"{code}\n" if isinstance(code, str) else ""
-    status = 1 if message else int(code or 0)
-    return SimpleNamespace(returncode=status, stdout=stdout.getvalue(), stderr=stderr.getvalue() + message)
+        status = run_app(main.app)
+    return SimpleNamespace(returncode=status, stdout=stdout.getvalue(), stderr=stderr.getvalue())
 
 
 def start_lookonce(*arguments, **options):

@@ -20,12 +20,16 @@ _GENTLE_RATE, _STEADY_BATCH = 5e-4, 64
 _STEPS_A_RUN = 1500
 
 
-def suit(dataset: Dataset, donor: Network | None, device: torch.device, chosen: dict[str, Any]) -> dict[str, Any]:
+def suit(
+    dataset: Dataset, donor: Network | None, device: torch.device, chosen: dict[str, Any]
+) -> dict[str, Any]:
     """Values for a `Recipe`: those `chosen`, and the rest to go with them."""
     sides, class_ids = relative_sides(dataset)
     known = float(np.mean(align(dataset.names, donor.head_spec.names)[class_ids] >= 0)) if donor else 0.0
     familiar = donor if known > 0.5 else None
-    size = chosen.get("size") or max(_size(sides, class_ids, device), familiar.head_spec.size if familiar else 0)
+    size = chosen.get("size") or max(
+        _size(sides, class_ids, device), familiar.head_spec.size if familiar else 0
+    )
     batch = chosen.get("batch") or _batch(len(dataset.samples), size, device)
     # What the donor already knows is lost at the rate that learns new classes fastest.
     rate = chosen.get("rate", _RATE_FOR_NEW * (_RATE_FOR_KNOWN / _RATE_FOR_NEW) ** known)

@@ -145,7 +145,9 @@ def _begin(request: Request, data: TrainingData, machine: Machine) -> tuple[RunS
     whole_donor = donor if donor and donor.head_spec.strides == recipe.strides else None
     if whole_donor:
         recipe = replace(recipe, anchors=sum(whole_donor.head_spec.anchors, ()))
-    recipe = machine.from_leader(replace(recipe, **defaults.suit(train, whole_donor, machine.device, request.chosen)))
+    recipe = machine.from_leader(
+        replace(recipe, **defaults.suit(train, whole_donor, machine.device, request.chosen))
+    )
     torch.manual_seed(recipe.seed)
     head = HeadSpec(train.names, recipe.size, recipe.strides, recipe.anchors_by_level, recipe.centre_range)
     network = first_network(head, donor, request.backbone, pretrained=request.start != NOTHING)

@@ -54,6 +54,8 @@ def annotate(
     tiles: options.TilesOption = False,
 ) -> None:
     """Draw boxes on a video, a photo or a folder of them."""
+    import cv2
+
     from detector.export import annotate as single
     from detector.export.folder import annotate_folder
     from detector.following.follower import Effects
@@ -63,6 +65,7 @@ def annotate(
     from detector.sources import parse_resolution, parse_source
 
     started = time.perf_counter()
+    cv2.setNumThreads(0)  # The stages already fill the cores.
     settings = Settings(
         **options.chosen(
             classes,

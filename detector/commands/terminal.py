@@ -1,11 +1,12 @@
 """Printing and progress bars. Users' text is never read as markup."""
 
+import atexit
+import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NoReturn
+from contextlib import contextmanager, suppress
 
 import typer
 from rich.console import Console
@@ -51,12 +52,26 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
             signal.signal(each, handler)
 
 
-def run_app(app: typer.Typer) -> NoReturn:
-    """Ends a user's mistake with one line on standard error, not a traceback."""
+def run_app(app: typer.Typer) -> int:
+    """Returns the exit status. A user's mistake gets one line on standard error, not a traceback."""
     try:
-        sys.exit(app(prog_name="lookonce", standalone_mode=False))
+        return int(app(prog_name="lookonce", standalone_mode=False) or 0)
     except (UserError, OSError) as error:
-        sys.exit(f"lookonce: {describe(error)}")
+        err.print(f"lookonce: {describe(error)}")
+        return 1
     except typer.TyperException as error:
         err.print(f"lookonce: {describe(UserError(error.format_message()))} See --help.")
-        sys.exit(error.exit_code)
+        return error.exit_code
+
+
+def run_and_exit(app: typer.Typer) -> None:
+    """Skips the interpreter's teardown, which takes a quarter of the time of a run on one photo."""
+    status = 1
+
+    @atexit.register  # Registered first, so it runs after every library's own clean-up.
+    def leave() -> None:
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
+
+    status = run_app(app)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,15 @@ import numpy as np
 
 from detector.arrays import Floats
 from detector.decode import METADATA_KEY
+from detector.files import atomic, cache_dir, content_key
 from detector.hardware import inference_threads
 
 Shape = tuple[int, ...]
 
 _CONVERTER = "openvino.tools.ovc"
-_SHAPES_KEPT = 6
+_SHAPES_KEPT = 4
 _REPEATS = 10
+_first_call = threading.Lock()
 
 
 def _import_openvino() -> Any:
@@ -29,53 +32,77 @@ def _import_openvino() -> Any:
     return openvino
 
 
+def _infer(request: Any, batch: np.ndarray) -> list[Floats]:
+    return list(request.infer([batch], share_inputs=True).values())
+
+
 class VinoNetwork:
-    """Several threads may run it at once: each borrows a compiled copy for its call."""
+    """Several threads may run it at once: each borrows a request for its call."""
 
     runtime = "OpenVINO, 8-bit, cpu"
     batch = 1
 
     def __init__(self, path: Path) -> None:
-        self._core = _import_openvino().Core()
+        openvino = _import_openvino()
+        self._core = openvino.Core()
         self._model = self._core.read_model(path)
+        self._key = f"openvino-{openvino.__version__.partition('-')[0]}-{content_key(path)}"
         self.metadata = {METADATA_KEY: self._model.get_rt_info(["framework", METADATA_KEY]).astype(str)}
         self.workers = inference_threads()
-        self._idle: dict[tuple[Shape | None, int], list[Any]] = {}
+        self._compiled: dict[tuple[Shape | None, int], tuple[Any, list[Any]]] = {}
+        """By shape and threads, least recently used first: a compiled network and its idle requests."""
         self._last_shape: Shape | None = None
         self._repeats = 0
         self._lock = threading.Lock()
 
     def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
-        threads = threads or self.workers
+        threads = min(threads or self.workers, self.workers)
         with self._lock:
-            shape = self._shape_to_compile(batch.shape, threads)
-            idle = self._idle[shape, threads] = self._idle.pop((shape, threads), [])
-            if len(self._idle) > _SHAPES_KEPT:
-                del self._idle[next(iter(self._idle))]
-            request = idle.pop() if idle else None
-        request = request or self._compile(shape, threads)
-        outputs = list(request.infer([batch], share_inputs=True).values())
+            key = self._shape_to_compile(batch.shape, threads), threads
+            compiled, idle = self._compiled[key] = self._compiled.pop(key, None) or self._start(batch, *key)
+            if len(self._compiled) > _SHAPES_KEPT:
+                del self._compiled[next(iter(self._compiled))]
+            request = idle.pop() if idle else compiled.create_infer_request()
+        outputs = _infer(request, batch)
         idle.append(request)
         return outputs
 
     def _shape_to_compile(self, shape: Shape, threads: int) -> Shape | None:
-        """A copy for one shape runs a fifth faster than one for any shape, but takes 0.1 s to make.
+        """A network compiled for one shape runs a fifth faster than one for any shape, but takes time to make.
 
         The first shape and any that keeps coming, as a video's does, get their own. Mixed photos share one.
         """
         self._repeats = self._repeats + 1 if shape == self._last_shape else 0
         self._last_shape = shape
         return (
-            shape if not self._idle or (shape, threads) in self._idle or self._repeats >= _REPEATS else None
+            shape
+            if not self._compiled or (shape, threads) in self._compiled or self._repeats >= _REPEATS
+            else None
         )
 
+    def _start(self, batch: np.ndarray, shape: Shape | None, threads: int) -> tuple[Any, list[Any]]:
+        # OpenVINO's bindings set themselves up in the first call, and deadlock if two threads make it at once.
+        with _first_call:
+            compiled = self._compile(shape, threads)
+            _infer(request := compiled.create_infer_request(), batch)
+        return compiled, [request]
+
     def _compile(self, shape: Shape | None, threads: int) -> Any:
-        model = self._model.clone()
-        if shape:
-            model.reshape(list(shape))
+        """Kept on disk, since loading takes a quarter of the time of compiling."""
+        streams = self.workers // threads
         options = {
-            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": streams,
+            "INFERENCE_NUM_THREADS": streams * threads,
             "INFERENCE_PRECISION_HINT": "f32",
             "ENABLE_CPU_PINNING": False,
         }
-        return self._core.compile_model(model, "CPU", options).create_infer_request()
+        name = f"{self._key}-{'x'.join(map(str, shape or ['any']))}.blob"
+        with suppress(OSError, RuntimeError):
+            return self._core.import_model((cache_dir() / name).read_bytes(), "CPU", options)
+        model = self._model.clone()
+        if shape:
+            model.reshape(list(shape))
+        compiled = self._core.compile_model(model, "CPU", options)
+        with suppress(OSError), atomic(cache_dir() / name) as temporary:
+            temporary.write_bytes(compiled.export_model().getvalue())
+        return compiled

@@ -17,7 +17,9 @@ MAX_SIDE = 8192
 Filters = list[tuple[str, str]]
 
 # Browsers do not deinterlace. Blending each line with its neighbours removes the combing and delays no frame.
-_BLEND_FIELDS = [("convolution", ":".join(f"{plane}m=0 1 0 0 2 0 0 1 0:{plane}rdiv=0.25" for plane in range(3)))]
+_BLEND_FIELDS = [
+    ("convolution", ":".join(f"{plane}m=0 1 0 0 2 0 0 1 0:{plane}rdiv=0.25" for plane in range(3)))
+]
 
 
 class Uprighter:
@@ -31,7 +33,15 @@ class Uprighter:
 
     def __call__(self, frame: av.VideoFrame) -> YuvPicture:
         width, height, rotation = frame.width, frame.height, frame.rotation
-        kind = (width, height, frame.format.name, frame.colorspace, frame.color_range, rotation, frame.interlaced_frame)
+        kind = (
+            width,
+            height,
+            frame.format.name,
+            frame.colorspace,
+            frame.color_range,
+            rotation,
+            frame.interlaced_frame,
+        )
         is_new = kind != self._kind
         if is_new and max(width, height) > MAX_SIDE:
             raise UserError(f"The video is {width}x{height}. Scale it to {MAX_SIDE} pixels a side or less.")

@@ -6,7 +6,7 @@ import onnx
 import torch
 import typer
 
-from detector.commands.terminal import run_app
+from detector.commands.terminal import run_and_exit
 from detector.datasets.reader import find_splits, read_for_training
 from detector.decode import METADATA_KEY, HeadSpec
 from detector.files import atomic
@@ -44,4 +44,4 @@ def quantise(model: Path, data: Path, out: Path, photos: int = 160) -> None:
 
 
 if __name__ == "__main__":
-    run_app(app)
+    run_and_exit(app)
