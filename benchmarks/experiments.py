@@ -1,4 +1,4 @@
-"""The three experiments of docs/method.md: `python -m benchmarks.experiments overlap|box-loss|multi-scale`."""
+"""The three experiments of docs/method.md. Name one: overlap, box-loss or multi-scale."""
 
 import json
 import sys

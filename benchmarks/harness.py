@@ -49,7 +49,8 @@ def yolo(*arguments: object) -> Command:
 def export_peer(format: str, size: int) -> str:
     """Exported for exactly the shape of a 16:9 frame, which is the peer at its best."""
     weights, height = shutil.copyfile(PEER, f"peer{size}.pt"), -(-size * 9 // 16 // 32) * 32
-    run(yolo("export", f"model={weights}", f"format={format}", f"imgsz={height},{size}", "simplify=False"))
+    options = ["simplify=False"] if format == "onnx" else []
+    run(yolo("export", f"model={weights}", f"format={format}", f"imgsz={height},{size}", *options))
     return f"peer{size}.onnx" if format == "onnx" else f"peer{size}_openvino_model"
 
 

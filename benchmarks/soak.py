@@ -1,4 +1,4 @@
-"""The window for 20 minutes, switching source and model every few seconds: `python -m benchmarks.soak [MINUTES]`."""
+"""The window for 20 minutes, or as many as are given, switching source and model every few seconds."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Training's steady rate on the fastest device, with photos held and streamed: `python -m benchmarks.throughput DATA`."""
+"""Training's steady rate on the data set that is given, with photos held and then streamed."""
 
 import sys
 from pathlib import Path

@@ -51,7 +51,7 @@ def main() -> None:
             for minutes in (0.5, 0.75, 2)
         ]
         needed = next((seconds for seconds, score in ours if score >= _TARGET), ours[-1][0])
-        # Each run fits its schedule to its time. The peer gets our size and batch, which are quicker than its own.
+        # Each run fits its schedule to its time. The peer gets our size and batch, for speed.
         data, folder = bccd_as_yolo(Path("bccd").resolve()), Path("peer").resolve()
         for factor in (2, 4):
             options = (

@@ -108,6 +108,7 @@ def main() -> None:
             window = opened(parse_source(0))
             if model:
                 window.session.engine.choose(models=(model,))
+                wait(1)
             watch(f"720p camera, {title}", window, lambda view: camera.exposed_at[view.shot.frame.index])
         seconds = run(yolo("predict", f"model={PEER}", f"source={STREET}", "show=True", "save=False")).seconds
         row("720p, yolo predict show=True, start-up included", 600 / seconds)

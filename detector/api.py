@@ -38,8 +38,7 @@ def load(model: str | Path = NANO, *, device: str = "cpu", **options: Any) -> "D
 class Detector:
     """Any method also takes these options, for that call alone.
 
-    The fields of `Settings`: `size`, `conf`, `iou`, `classes`, `nms`, `across_classes`, `multi_scale`, `tiles`.
-    And `track`, `blur` (class names) and `regions`.
+    They are the fields of `Settings`, and `track`, `blur` (class names) and `regions`.
     """
 
     def __init__(self, model: Model, **options: Any) -> None:

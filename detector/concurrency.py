@@ -69,7 +69,7 @@ def prefetch(items: Generator[Item, None, None], ahead: int) -> Generator[Item, 
 def newest_of(
     items: Generator[Item, None, None], backlog: int, stop: threading.Event
 ) -> Generator[Item, None, None]:
-    """Drains a generator on its own thread, dropping the oldest items. Closing sets `stop`, which must end it."""
+    """Drains a generator on a thread, dropping the oldest items. Closing sets `stop`, which must end it."""
     waiting: deque[Item] = deque(maxlen=backlog)
     arrived = threading.Event()
 

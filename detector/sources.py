@@ -14,10 +14,11 @@ from detector.video.stream import SCHEMES, Stream
 Source = Path | Camera | Stream
 
 SAMPLE = Path(__file__).parent / "assets" / "sample.mp4"
-VIDEO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "3g2 3gp 264 asf avi dav divx dv f4v flv gif h264 h265 hevc m2t m2ts m2v m4v mjpeg mjpg mkv mod mov mp4 mpeg mpg mts mxf ogv qt rm rmvb tod ts vob webm wmv y4m".split()  # noqa: SIM905
-)
+_VIDEO_KINDS = """
+    264 3g2 3gp asf avi dav divx dv f4v flv gif h264 h265 hevc m2t m2ts m2v m4v mjpeg mjpg mkv mod mov mp4
+    mpeg mpg mts mxf ogv qt rm rmvb tod ts vob webm wmv y4m
+"""
+VIDEO_SUFFIXES = frozenset(f".{kind}" for kind in _VIDEO_KINDS.split())
 
 
 def parse_source(given: str | int | Path, resolution: Size = DEFAULT_RESOLUTION) -> Source:

@@ -69,7 +69,7 @@ class Session(QObject):
         self.engine.choose(settings=chosen.settings, effects=effects, overlay=chosen.overlay)
 
     def _receive(self, view: View) -> None:
-        """On the display thread. Only the newest view is held, so a busy window builds up no queue of frames."""
+        """On the display thread. Only the newest view is held, so a busy window builds no queue."""
         self._newest = view
         if recorder := self.recorder:
             recorder.offer(view)

@@ -81,7 +81,7 @@ class Tasks(QWidget):
         stop_text: str = "Cancel",
         abandonable: bool = False,
     ) -> Task:
-        """On the UI thread, `done` gets what `work` returns; if that fails or is cancelled, `undone` is called.
+        """On the UI thread, `done` gets what `work` returns, or else `undone` is called.
 
         `abandonable` work writes nothing of the user's, so closing need not wait for it.
         """

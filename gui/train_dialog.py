@@ -1,4 +1,4 @@
-"""Training from the window. The command runs in a child process, so torch never enters this one."""
+"""Training from the window. It runs the command in a child process, and reads the log."""
 
 from pathlib import Path
 
@@ -136,7 +136,8 @@ class TrainDialog(QDialog):
         if checks:
             self._progress.setValue(round(100 * log[-1]["progress"]))
             self.state.setText(
-                f"Epoch {log[-1]['epoch']:.1f}, {log[-1]['seconds']:.0f} s. Latest AP50: {100 * checks[-1]['coco_ap50']:.1f}"
+                f"Epoch {log[-1]['epoch']:.1f}, {log[-1]['seconds']:.0f} s. "
+                f"Latest AP50: {100 * checks[-1]['coco_ap50']:.1f}"
             )
 
     def _ended(self) -> None:

@@ -1,6 +1,7 @@
 """What a run learns from and is checked on."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,10 +31,12 @@ class TrainingData:
         return hashlib.sha256(content).hexdigest()
 
 
-def load_data(path: Path, split: str | None, most_validation_images: int) -> TrainingData:
+def load_data(
+    path: Path, split: str | None, most_validation_images: int, known: Sequence[str] = ()
+) -> TrainingData:
     """Validates on the val split if training does not include it, and otherwise holds a tenth out."""
     splits = find_splits(path)
-    train = _without_unused_classes(read_for_training(path, splits, split))
+    train = _without_unused_classes(read_for_training(path, splits, split), known)
     if "val" in splits and train.split not in ("val", "trainval"):
         validation = read_split(path, splits, "val")
         if not {sample.image for sample in train.samples} & {sample.image for sample in validation.samples}:
@@ -42,9 +45,10 @@ def load_data(path: Path, split: str | None, most_validation_images: int) -> Tra
     return _hold_out(train, most_validation_images)
 
 
-def _without_unused_classes(dataset: Dataset) -> Dataset:
-    """A model should not offer a class that it has never been shown, such as Roboflow's parent category."""
-    used = np.unique(np.concatenate([sample.class_ids for sample in dataset.samples]))
+def _without_unused_classes(dataset: Dataset, known: Sequence[str]) -> Dataset:
+    """A model should not offer a class that it is never shown and does not already know."""
+    shown = np.concatenate([sample.class_ids for sample in dataset.samples])
+    used = np.union1d(shown, np.flatnonzero(align(dataset.names, known) >= 0))
     names = tuple(dict.fromkeys(dataset.names[class_id] for class_id in used))
     class_ids = align(dataset.names, names)
     return replace(

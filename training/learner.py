@@ -43,7 +43,7 @@ class Learner:
         if machine.processes > 1:
             self._forward = DistributedDataParallel(network, broadcast_buffers=False)
         if compiled:
-            # A GPU finishes this network's kernels faster than Python can launch them; a CUDA graph replays them.
+            # A GPU runs these kernels faster than Python launches them, so a CUDA graph replays them.
             self._forward = torch.compile(self._forward, mode="reduce-overhead", dynamic=False)
             self._render, self._loss = (torch.compile(each, dynamic=False) for each in (render, loss_parts))
 

@@ -109,8 +109,8 @@ class Loop:
         broken = [name for name, value in parts.items() if not math.isfinite(value)]
         if self._machine.highest(bool(broken) or not weights_sound)[0]:
             raise UserError(
-                f"The {' and '.join(broken) or 'total'} loss stopped being finite by step {self._state.step}: "
-                f"the weights diverged at a rate of {self._state.recipe.rate:g}. Start again with a lower --rate."
+                f"The {' and '.join(broken) or 'total'} loss was not finite by step {self._state.step}: "
+                f"the weights diverged at rate {self._state.recipe.rate:g}. Start again with a lower --rate."
             )
         return parts
 

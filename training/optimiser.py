@@ -127,7 +127,7 @@ class Optimiser:
 
 
 class Average:
-    """A copy of the network that trails it. It scores better than any one step, and is what a run delivers."""
+    """A copy of the network that trails it. It beats any one step, and is what a run delivers."""
 
     def __init__(self, network: Network) -> None:
         self.network = copy.deepcopy(network).eval().requires_grad_(False)

@@ -70,10 +70,11 @@ def train(request: Request, started: float) -> tuple[bool, Evaluation | None]:
                 else None
             )
             state, tensors, network = machine.from_leader(stored)  # type: ignore[misc]
-            data = _same_data(request, state)
+            data = _same_data(request, state, network)
         else:
-            data = _load(request.data, request.split, request.minutes)
-            state, network = _begin(request, data, machine)
+            donor = load_donor(request.start, request.backbone)
+            data = _load(request.data, request.split, request.minutes, donor)
+            state, network = _begin(request, data, donor, machine)
 
         recipe, samples = state.recipe, data.train.samples
         photos = open_photos(samples, recipe.size, machine.device, request.stream, machine.processes)
@@ -121,26 +122,27 @@ def _claim(folder: RunFolder, resume: bool) -> Iterator[None]:
         raise
 
 
-def _load(path: Path, split: str | None, minutes: float | None) -> TrainingData:
+def _load(path: Path, split: str | None, minutes: float | None, network: Network | None) -> TrainingData:
     most = max(20, round(minutes * _VALIDATION_IMAGES_A_MINUTE)) if minutes else _VALIDATION_IMAGES
-    return load_data(path, split, min(most, _VALIDATION_IMAGES))
+    return load_data(path, split, min(most, _VALIDATION_IMAGES), network.head_spec.names if network else ())
 
 
-def _same_data(request: Request, state: RunState) -> TrainingData:
+def _same_data(request: Request, state: RunState, network: Network) -> TrainingData:
     asked = request.chosen | {"minutes": request.minutes, "epochs": request.epochs}
     for name, value in asked.items():
         stored = (vars(state) | vars(state.recipe))[name]
         if value not in (None, stored):
             raise UserError(f"The run has {name} {stored}, and --resume keeps it. Leave that option out.")
-    data = _load(request.data, state.split, state.minutes)
+    data = _load(request.data, state.split, state.minutes, network)
     if data.fingerprint != state.fingerprint:
         raise UserError(f"{request.data} is not the data that this run began with. Start a new run for it.")
     return data
 
 
-def _begin(request: Request, data: TrainingData, machine: Machine) -> tuple[RunState, Network]:
-    donor, train = load_donor(request.start, request.backbone), data.train
-    recipe = PRESETS[request.preset]
+def _begin(
+    request: Request, data: TrainingData, donor: Network | None, machine: Machine
+) -> tuple[RunState, Network]:
+    train, recipe = data.train, PRESETS[request.preset]
     # With other levels, only the donor's backbone is of use.
     whole_donor = donor if donor and donor.head_spec.strides == recipe.strides else None
     if whole_donor:

@@ -148,9 +148,8 @@ def _report(summary: "Summary", outputs: "Outputs", seconds: float) -> int:
         kept = ", ".join(str(partial_path(path)) for path in outputs.paths if summary.frames)
         err.print(f"Stopped after {summary.frames} frames. The part so far is in: {kept or 'no file'}")
         return INTERRUPTED
-    out.print(
-        f"{summary.frames} frame{'s' * (summary.frames != 1)} in {seconds:.1f} s: {', '.join(map(str, outputs.paths))}"
-    )
+    written = ", ".join(map(str, outputs.paths))
+    out.print(f"{summary.frames} frame{'s' * (summary.frames != 1)} in {seconds:.1f} s: {written}")
     return 0
 
 
@@ -158,7 +157,8 @@ def _report_folder(summary: "FolderSummary", output: Path) -> int:
     for line in (*summary.warnings, *(f"Failed: {failure}" for failure in summary.failures)):
         err.print(line)
     out.print(
-        f"{summary.done} annotated, {summary.skipped} already finished, {len(summary.failures)} failed: {output}"
+        f"{summary.done} annotated, {summary.skipped} already finished, "
+        f"{len(summary.failures)} failed: {output}"
     )
     if not summary.finished:
         err.print("Stopped. Run the same command to go on.")

@@ -43,6 +43,4 @@ def label(
         err.print(problem)
     if not images:
         raise Exit(INTERRUPTED)
-    out.print(
-        f"{images} model-labelled images are in {output}. Learn from them with: lookonce train {output} -o DIR"
-    )
+    out.print(f"{images} model-labelled images are in {output}. Next: lookonce train {output} -o DIR")

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -14,6 +15,8 @@ from rich.console import Console
 from detector.errors import UserError, describe
 
 INTERRUPTED = 130
+_INSISTING_SECONDS = 2.0
+"""A second Ctrl-C this much later ends the process at once. Launchers send quick repeats of the first."""
 
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 if not out.is_terminal:
@@ -44,7 +47,15 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]
 def stop_on_interrupt() -> Iterator[threading.Event]:
     """Ctrl-C or a polite kill sets the event, so that work ends where what it leaves is whole."""
     stop = threading.Event()
-    earlier = {each: signal.signal(each, lambda *_: stop.set()) for each in (signal.SIGINT, signal.SIGTERM)}
+    asked_at: list[float] = []
+
+    def ask(*_: object) -> None:
+        asked_at.append(time.monotonic())
+        stop.set()
+        if asked_at[-1] - asked_at[0] > _INSISTING_SECONDS:
+            os._exit(INTERRUPTED)
+
+    earlier = {each: signal.signal(each, ask) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
     finally:

@@ -68,7 +68,7 @@ class Canvas:
             area[:line] = area[-line:] = area[:, :line] = area[:, -line:] = value
 
     def label(self, words: Sequence[str], x: int, y: int, colour: Colour) -> None:
-        """Moved to lie inside the canvas. Each word is a cached bitmap, so names and scores combine for free."""
+        """Moved to lie inside the canvas. Words are cached apart, so any name goes with any score."""
         bitmaps = [_bitmap(word, self.text_height, self._squeeze, colour, self._coding) for word in words]
         x = max(0, min(x, self.width - sum(planes[0].shape[1] for planes in bitmaps))) & -self._unit
         y = max(0, min(y, self.height - self.text_height)) & -self._unit

@@ -54,9 +54,8 @@ class Findings:
                     f"Not scored, because {trial.name} has no such class: {', '.join(trial.unknown_classes)}."
                 )
             if extra := trial.extra_classes:
-                notes.append(
-                    f"Not in the data set, of {trial.name}'s classes: {', '.join(extra[:6])}{f' and {len(extra) - 6} more' * (len(extra) > 6)}."
-                )
+                listed = ", ".join(extra[:6]) + f" and {len(extra) - 6} more" * (len(extra) > 6)
+                notes.append(f"Not in the data set, of {trial.name}'s classes: {listed}.")
         return notes
 
     def figures(self) -> dict[str, Any]:

@@ -46,7 +46,10 @@ class Footage:
         first, second = (
             f"{counts.total():,} only by {name}" for counts, name in zip(self.only, self.names, strict=True)
         )
-        return f"The models agree on {self.tally.share:.0%} of objects over {self.frames:,} frames: {self.tally.both:,} found by both, {first} and {second}."
+        return (
+            f"The models agree on {self.tally.share:.0%} of objects over {self.frames:,} frames: "
+            f"{self.tally.both:,} found by both, {first} and {second}."
+        )
 
     @property
     def class_notes(self) -> list[str]:

@@ -35,7 +35,7 @@ def match_coco(
 ) -> Verdicts:
     """Each guess takes the best truth still free, an uncounted one only as a last resort.
 
-    Returns `(guesses, ious)` verdicts. Groups are independent, so round n settles the nth guess of all at once.
+    Returns `(guesses, ious)` verdicts. Round n settles the nth guess of every group at once.
     """
     verdicts = np.full((len(guesses), len(ious)), WRONG, np.int8)
     taken = np.zeros((len(truths), len(ious)), bool)

@@ -138,7 +138,7 @@ def _plan(files: list[Path], source: Path, output: Path, wanted: Outputs, ledger
 def _run(
     plans: list[_Plan], job: Job, overwrite: bool, watcher: Watcher
 ) -> Iterator[tuple[Path, Summary | Exception | None]]:
-    """Photos run side by side; a video fills the cores by itself. None is a file that was already finished."""
+    """Photos run side by side; a video fills the cores by itself. None means already finished."""
     workers = job.models[0].info.workers
 
     def run_one(plan: _Plan) -> tuple[Path, Summary | Exception | None]:

@@ -152,7 +152,9 @@ class Engine:
                     return look.shot, look, choices
                 if shot is not current:
                     deadline = deadline or shot.arrived + _PATIENCE
-                    if not keeps_up or time.monotonic() >= deadline:
+                    if keeps_up and time.monotonic() >= deadline:
+                        self._look_seconds, keeps_up = _PATIENCE, False  # The next frames need not wait too.
+                    if not keeps_up:
                         return shot, look, choices
                 elif (shot, look, choices) != shown:
                     return shot, look, choices

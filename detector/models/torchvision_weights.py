@@ -48,7 +48,7 @@ def _read_state(path: Path) -> State:
         content = torch.load(path, "cpu", weights_only=True)
     except Exception:  # The unpickler raises whatever the bytes lead it to.
         raise UserError(
-            f"{path} is damaged, or holds code that lookonce will not run. Save the model's state_dict() instead."
+            f"{path} is damaged, or holds code that lookonce will not run. Save a state_dict() instead."
         ) from None
     for key in ("model", "state_dict", "model_state_dict"):
         content = content.get(key, content) if isinstance(content, dict) else {}
@@ -82,7 +82,7 @@ def _labels(path: Path, name: str, classes: int) -> list[str]:
             names = [line for _, line in read_lines(listing)]
             if len(names) not in (classes - 1, classes):
                 raise UserError(
-                    f"{listing} has {len(names)} names, but {path.name} has {classes - 1} classes. Mend the list."
+                    f"{listing} has {len(names)} names, but {path.name} has {classes - 1} classes. Mend it."
                 )
             return [""] * (classes - len(names)) + names
     usual = torchvision.models.get_model_weights(name).DEFAULT.meta["categories"]

@@ -68,7 +68,7 @@ class VinoNetwork:
         return outputs
 
     def _shape_to_compile(self, shape: Shape, threads: int) -> Shape | None:
-        """A network compiled for one shape runs a fifth faster than one for any shape, but takes time to make.
+        """Compiled for one shape, the network runs a fifth faster, but each compiling takes time.
 
         The first shape and any that keeps coming, as a video's does, get their own. Mixed photos share one.
         """
@@ -81,7 +81,7 @@ class VinoNetwork:
         )
 
     def _start(self, batch: np.ndarray, shape: Shape | None, threads: int) -> tuple[Any, list[Any]]:
-        # OpenVINO's bindings set themselves up in the first call, and deadlock if two threads make it at once.
+        # OpenVINO's bindings set up in the first call, and deadlock if two threads make it at once.
         with _first_call:
             compiled = self._compile(shape, threads)
             _infer(request := compiled.create_infer_request(), batch)

@@ -35,7 +35,7 @@ class Camera:
             cv2.VideoCapture(self.index, self.backend).release()
 
     def frames(self) -> Generator[Frame, None, None]:
-        """Drivers queue frames, so read these without pause and keep only the newest. Failure is a UserError."""
+        """Drivers queue frames, so read without pause and keep the newest. Failure is a UserError."""
         _quieten_opencv()
         index = self._present_index()
         capture = cv2.VideoCapture(index, self.backend)
@@ -70,7 +70,7 @@ class Camera:
 
     def _why_not(self, index: int) -> str:
         if sys.platform != "linux":
-            return f"{self.title} is unplugged, in use or not allowed. Close other programs, and check the privacy settings."
+            return f"{self.title} is unplugged, busy or denied. Check other programs and privacy settings."
         node = device_node(index)
         if not node.exists():
             return f"{self.title} is not connected. Plug it in."

@@ -39,7 +39,7 @@ class Decoder:
         tick = float(self.stream.time_base or 0)
         for packet in self.container.demux(self.stream):
             try:
-                # The half packet at a file's cut would fail, and take the decoder's last whole frames with it.
+                # The half packet at a file's cut would fail, and take the last whole frames with it.
                 frames = [] if packet.is_corrupt and "mp4" in self.container.format.name else packet.decode()
             except av.FFmpegError:
                 frames = []

@@ -23,7 +23,8 @@ _HAIR = 1e-5
 def open_file(path: Path) -> InputContainer:
     path.open("rb").close()  # The system's own words for a missing or forbidden file.
     try:
-        # The prefix keeps a colon in the name from meaning a protocol, and the list keeps playlists off the network.
+        # The prefix keeps a colon in the name from meaning a protocol.
+        # The list keeps a playlist off the network.
         options = {"protocol_whitelist": "file"}
         return av.open(f"file:{path.resolve()}", container_options=options, metadata_errors="ignore")
     except av.FFmpegError:
@@ -81,10 +82,11 @@ class VideoFile:
         if not count:
             raise UserError(f"{self.path} is damaged: none of its frames can be read. Use another copy.")
         reached, damaged_at = self._decoder.reached, self._decoder.damaged_at
+        stop = f"Reading stopped at {reached:.2f} s, after {count} frames."
         if stopped or self._ends_early():
-            self.warning = f"{self.path} is cut off or damaged: reading stopped at {reached:.2f} s, after {count} frames."
+            self.warning = f"{self.path} is cut off or damaged. {stop}"
         elif damaged_at is not None:
-            self.warning = f"{self.path} is damaged near {damaged_at:.2f} s. Reading stopped at {reached:.2f} s, after {count} frames."
+            self.warning = f"{self.path} is damaged near {damaged_at:.2f} s. {stop}"
 
     def _ends_early(self) -> bool:
         stream, name = self._decoder.stream, self._container.format.name

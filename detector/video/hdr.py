@@ -24,7 +24,7 @@ _CODES = np.arange(65536)
 
 
 def tone_map(frame: av.VideoFrame) -> av.VideoFrame:
-    """Colour is worked out at the chroma's resolution, a quarter of the pixels. Detail then follows the grey curve."""
+    """Colour is worked out for a quarter of the pixels, as it is stored. Detail follows the grey curve."""
     luma, *chroma = plane_views(frame.reformat(format="yuv420p10le"), np.uint16)
     coding, transfer = (
         Coding.of(frame.colorspace, frame.color_range, frame.width, frame.height),

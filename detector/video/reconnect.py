@@ -18,7 +18,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.5, 4.0
 
 
 def reconnecting(source: Live, watcher: Watcher, must_start: bool = False) -> Generator[Frame, None, None]:
-    """Frames numbered and timed as one video, outages included. `must_start` raises if the first try fails."""
+    """Frames timed as one video, outages included. `must_start` raises if the first try fails."""
     index, wait, began, latest = 0, _FIRST_WAIT, None, 0.0
     while not watcher.stop.is_set():
         offset = None

@@ -8,7 +8,7 @@ class Timeline:
     """Always moves forward, where timestamps are missing, repeat or start again as in joined recordings."""
 
     def __init__(self, origin: float | None, may_jump: bool = False) -> None:
-        """`origin` is the timestamp of second 0; None takes the first. `may_jump`: a long gap is a join too."""
+        """`origin` is the timestamp of second 0, or None for the first. `may_jump`: a long gap is a join."""
         self._origin, self._may_jump = origin, may_jump
         self._last: float | None = None
         self._expected = 0.0

@@ -85,7 +85,7 @@ def test_the_wheel_works_without_torch_beside_a_users_own_modules(tmp_path, phot
 
 
 def connections(tmp_path, *commands):
-    """The network addresses that the commands reached for, with nothing to tell a library that it is under test."""
+    """The addresses that the commands reached for, with nothing to tell a library that it is under test."""
     kept = {
         name: value
         for name, value in child.environment().items()
@@ -114,7 +114,7 @@ def connections(tmp_path, *commands):
 @pytest.mark.skipif(sys.platform != "linux", reason="strace is for Linux")
 class TestNothingGoesOnTheNetwork:
     def test_the_trace_would_see_it(self, tmp_path):
-        code = "import socket; s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())"
+        code = "from socket import *; s = create_server(('127.0.0.1', 0)); create_connection(s.getsockname())"
         assert connections(tmp_path, [sys.executable, "-c", code])
 
     def test_any_command(self, tmp_path, shapes):

@@ -25,7 +25,7 @@ def pycocotools_figures(annotations, results):
 
 
 def write_case(folder, seed, images=8, classes=3, most_guesses=330):
-    """Coarse coordinates and scores make ties. There are crowds, and images with over 100 boxes of a class."""
+    """Coarse coordinates and scores make ties. There are crowds, and over 100 boxes of a class."""
     random = np.random.default_rng(seed)
     image_ids = (random.permutation(images) * 3 + 1).tolist()
     annotations, results = [], []

@@ -127,8 +127,18 @@ def test_orientation(stored, degrees, mirrored, tmp_path):
 @pytest.mark.parametrize("transfer", ["arib-std-b67", "smpte2084"])
 def test_hdr_looks_like_the_picture_that_it_was_made_from(transfer, tmp_path):
     ordinary = make(tmp_path / "ordinary.mp4", PICTURE, "", "")
-    to_hdr = f"zscale=tin=bt709:pin=bt709:min=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=203,format=yuv420p10le"
-    ffmpeg("-i", ordinary, "-vf", to_hdr, "-preset", "veryfast", "-crf", 12, tmp_path / "hdr.mkv")
+    to_hdr = f"zscale=tin=bt709:pin=bt709:min=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=203"
+    ffmpeg(
+        "-i",
+        ordinary,
+        "-vf",
+        f"{to_hdr},format=yuv420p10le",
+        "-preset",
+        "veryfast",
+        "-crf",
+        12,
+        tmp_path / "hdr.mkv",
+    )
     copy, rows, _ = annotate(tmp_path / "hdr.mkv", tmp_path)
     assert_plays_like(tmp_path / "hdr.mkv", copy, rows, look=ordinary)
     assert streams(copy, "video")[0]["color_transfer"] == "bt709"

@@ -1,4 +1,4 @@
-"""`python -m training.int8 MODEL.onnx DATA OUT.onnx`. Only DATA's training photos are used, not its labels."""
+"""`python -m training.int8 MODEL.onnx DATA OUT.onnx`. It calibrates on DATA's training photos."""
 
 from pathlib import Path
 

@@ -114,7 +114,8 @@ def _read_steps(model: onnx.ModelProto) -> Iterator[Step]:
 def _without_concats(steps: list[Step]) -> Iterator[Step]:
     """Turns a 1x1 convolution of joined tensors into a sum of one for each, done before any enlarging.
 
-    It is less work, each part keeps its own scale, and OpenVINO 2026.5 gets an 8-bit Concat of signed values wrong.
+    It is less work, and each part keeps its own scale. Also, OpenVINO 2026.5 gives wrong values
+    for an 8-bit Concat of signed tensors.
     """
     makers = {step.output: step for step in steps}
 
