@@ -1,16 +1,15 @@
 """Overlapping work on threads, in order and in bounded memory."""
 
-import queue
+import atexit
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextlib import closing
+from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-_END = object()
 
 
 def ordered_map(
@@ -32,61 +31,57 @@ def ordered_map(
 
 def prefetch(items: Generator[Item, None, None], ahead: int) -> Generator[Item, None, None]:
     """Runs a generator on its own thread, at most `ahead` items before its consumer."""
-    ready: queue.Queue[tuple[Any, BaseException | None]] = queue.Queue(ahead)
-    abandoned = threading.Event()
-
-    def produce() -> None:
-        failure = None
-        try:
-            for item in items:
-                ready.put((item, None))
-                if abandoned.is_set():
-                    break
-            items.close()
-        except BaseException as error:
-            failure = error
-        ready.put((_END, failure))
-
-    thread = threading.Thread(target=produce, name="lookonce-prefetch", daemon=True)
-    thread.start()
-    item = None
-    try:
-        while item is not _END:
-            item, failure = ready.get()
-            if failure:
-                raise failure
-            if item is not _END:
-                yield item
-    finally:
-        abandoned.set()
-        while thread.is_alive():
-            # Room in the queue lets the producer reach its check.
-            while not ready.empty():
-                ready.get()
-            thread.join(0.01)
+    return _from_thread(items, ahead, threading.Event(), drop_oldest=False)
 
 
 def newest_of(
     items: Generator[Item, None, None], backlog: int, stop: threading.Event
 ) -> Generator[Item, None, None]:
     """Drains a generator on a thread, dropping the oldest items. Closing sets `stop`, which must end it."""
-    waiting: deque[Item] = deque(maxlen=backlog)
-    arrived = threading.Event()
+    return _from_thread(items, backlog, stop, drop_oldest=True)
 
-    def drain() -> None:
-        for item in items:
-            waiting.append(item)
-            arrived.set()
 
-    with ThreadPoolExecutor(1, "lookonce-drain") as pool:
-        drained = pool.submit(drain)
-        drained.add_done_callback(lambda _: arrived.set())
+def _from_thread(
+    items: Generator[Item, None, None], room: int, stop: threading.Event, drop_oldest: bool
+) -> Generator[Item, None, None]:
+    waiting: deque[Item] = deque(maxlen=room)
+    changed, outcome = threading.Condition(), Future[None]()
+
+    def produce() -> None:
         try:
-            while not drained.done() or waiting:
-                arrived.wait(0.2)
-                arrived.clear()
-                while waiting:
-                    yield waiting.popleft()
-            drained.result()
-        finally:
+            with closing(items):
+                for item in items:
+                    with changed:
+                        changed.wait_for(lambda: drop_oldest or len(waiting) < room or stop.is_set())
+                        if stop.is_set():
+                            break
+                        waiting.append(item)
+                        changed.notify_all()
+            outcome.set_result(None)
+        except BaseException as error:
+            outcome.set_exception(error)
+        with changed:
+            changed.notify_all()
+
+    def end() -> None:
+        with changed:
             stop.set()
+            changed.notify_all()
+        thread.join()
+
+    # A program may exit while it still holds this generator. That must end the thread, not hang.
+    thread = threading.Thread(target=produce, name="lookonce-reader", daemon=True)
+    thread.start()
+    atexit.register(end)
+    try:
+        while True:
+            with changed:
+                changed.wait_for(lambda: waiting or outcome.done())
+                if not waiting:
+                    return outcome.result()
+                item = waiting.popleft()
+                changed.notify_all()
+            yield item
+    finally:
+        atexit.unregister(end)
+        end()

@@ -36,7 +36,9 @@ def find_splits(path: Path) -> Splits:
             for file in files:
                 if "_" not in file.stem:  # The rest are one class's lists, as in cat_train.txt.
                     lists.setdefault(split_in(file.stem) or file.stem, []).append(file)
-    if not notes:
+    stems = {fold(image.stem) for image in images}
+    # Other formats' folders hold stray XML too.
+    if not any(fold(note.stem) in stems or b"<bndbox" in note.read_bytes() for note in notes):
         return {}
     if lists:
         return {split: partial(_read_listed, path, split, files, images) for split, files in lists.items()}

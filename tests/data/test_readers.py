@@ -141,6 +141,13 @@ def test_a_missing_split_is_not_replaced_by_other_images(tmp_path):
         )
 
 
+def test_stray_xml_does_not_make_a_data_set_voc(tmp_path):
+    assert (
+        content(write(tmp_path, {"data.yaml": YAML, "labels/val/été.txt": YOLO, "project.xml": "<a/>"}))
+        == EXPECTED
+    )
+
+
 def test_class_names_that_yaml_would_take_for_other_things(tmp_path):
     write(tmp_path, {"data.yaml": "val: images/val\nnames: [no, 007]", "labels/val/été.txt": YOLO})
     assert read_for_scoring(tmp_path).names == ("no", "007")

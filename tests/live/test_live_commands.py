@@ -1,5 +1,7 @@
 import itertools
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -66,6 +68,16 @@ def test_an_http_camera_through_the_api(photo):
     with mjpeg_camera(photo) as url:
         results = list(itertools.islice(detector.load().video(url), 3))
     assert all("cat" in result.detections.labels for result in results)
+
+
+def test_a_program_can_exit_in_the_middle_of_a_video(photo):
+    code = "import detector, sys; frames = detector.load().video(sys.argv[1]); print(next(frames).frame)"
+    with mjpeg_camera(photo) as url:
+        for source in (url, "sample"):
+            done = subprocess.run(
+                [sys.executable, "-c", code, source], capture_output=True, text=True, timeout=60
+            )
+            assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_annotating_a_camera(camera, tmp_path):

@@ -15,11 +15,13 @@ from detector.models.loader import load_model
 from detector.runs import RunFolder
 from tests.shapes import NAMES, write_shapes
 from tests.support import lookonce, refusal, shared, start_lookonce, succeeded, wait_for
+from tests.training.test_assignment_and_loss import setting
 from training.anchors import cluster, coverage
 from training.checkpoint import read_checkpoint
 from training.data import load_data
 from training.grid import Grid, flatten
 from training.loss import loss_parts
+from training.recipe import Recipe
 from training.start import first_network
 from training.weights import load_network
 
@@ -47,10 +49,17 @@ def test_a_short_run_on_coco_keeps_what_the_weights_know(tmp_path):
     assert evaluated(shared("data/coco-val"), tmp_path / "run", tmp_path, "--size", 416)["coco_ap"] > 0.176
 
 
+@pytest.fixture(scope="module")
+def unbroken(shapes, tmp_path_factory):
+    """A command, and the tensors that it ends with."""
+    arguments, run = ("train", shapes, "--epochs", 12, *TINY), RunFolder(tmp_path_factory.mktemp("whole"))
+    succeeded(lookonce(*arguments, "-o", run.path))
+    return arguments, read_checkpoint(run.checkpoint)[1]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_a_resumed_run_ends_as_an_unbroken_one_does(ending, shapes, tmp_path):
-    arguments = ("train", shapes, "--epochs", 20, *TINY)
-    succeeded(lookonce(*arguments, "-o", tmp_path / "whole"))
+def test_a_resumed_run_ends_as_an_unbroken_one_does(ending, unbroken, shapes, tmp_path):
+    arguments, whole = unbroken
     run = RunFolder(tmp_path / "broken")
     process = start_lookonce(*arguments, "-o", run.path)
     wait_for(run.read_log)
@@ -59,10 +68,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one_does(ending, shapes, tmp_path):
     assert not run.model.exists()
     assert run.partial_model.exists() == (ending == signal.SIGINT)
     succeeded(lookonce("train", shapes, "-o", run.path, "--resume", "--device", "cpu"))
-    whole, resumed = (
-        read_checkpoint(path / "checkpoint.safetensors")[1] for path in (tmp_path / "whole", run.path)
-    )
-    torch.testing.assert_close(resumed, whole)
+    torch.testing.assert_close(read_checkpoint(run.checkpoint)[1], whole)
 
 
 def test_a_run_is_never_overwritten_and_its_checkpoint_opens_as_a_model(shapes, tmp_path):
@@ -176,9 +182,6 @@ def test_validation_is_held_out_where_training_would_have_seen_it(tmp_path):
 
 
 def test_the_loss_compiles_to_one_graph():
-    from tests.training.test_assignment_and_loss import setting
-    from training.recipe import Recipe
-
     arguments = (*setting("modern", [[30, 20, 90, 100]]), Recipe())
     torch.testing.assert_close(
         torch.compile(loss_parts, backend="eager", fullgraph=True)(*arguments), loss_parts(*arguments)
