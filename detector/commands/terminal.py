@@ -1,6 +1,7 @@
 """Printing and progress bars. Users' text is never read as markup."""
 
 import atexit
+import io
 import os
 import signal
 import sys
@@ -78,6 +79,8 @@ def run_app(app: typer.Typer) -> int:
 def run_and_exit(app: typer.Typer) -> None:
     """Skips the interpreter's teardown, which takes a quarter of the time of a run on one photo."""
     status = 1
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Class names may be in any script.
 
     @atexit.register  # Registered first, so it runs after every library's own clean-up.
     def leave() -> None:

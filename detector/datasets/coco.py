@@ -84,6 +84,13 @@ def _positions(entries: Sequence[dict[str, Any]], kind: str) -> dict[str, int]:
     return positions
 
 
+def _name(category: dict[str, Any]) -> str:
+    name = "" if category.get("name") is None else str(category["name"]).strip()
+    if not name:
+        raise ValueError(f"category {category['id']} has no name")
+    return name
+
+
 def _box(entry: dict[str, Any]) -> tuple[float, float, float, float]:
     if not entry.get("bbox") and isinstance(entry.get("segmentation"), list) and entry["segmentation"]:
         points = np.concatenate(entry["segmentation"]).reshape(-1, 2)
@@ -105,7 +112,7 @@ def _read_labels(file: Path, given: Path, split: str) -> CocoDataset:
         image_rows = _positions(images, "images")
         category_rows = _positions(content["categories"], "categories")
         # Roboflow repeats a name for its parent category, and they are one class.
-        category_names = [str(category["name"]).strip() for category in content["categories"]]
+        category_names = [_name(category) for category in content["categories"]]
         names = tuple(dict.fromkeys(category_names))
         class_ids = {key: names.index(category_names[row]) for key, row in category_rows.items()}
 

@@ -31,7 +31,10 @@ def find_splits(path: Path) -> Splits:
             return _described_splits(file, path)
     for file in files:
         if file.name.lower() in _NAME_LISTS or file.suffix.lower() == ".names":
-            return _folder_splits(path, path, tuple(line for _, line in read_lines(file)), keypoints=False)
+            classes = tuple(line for _, line in read_lines(file))
+            if not classes:
+                raise UserError(f"{file} lists no classes. Write one name a line.")
+            return _folder_splits(path, path, classes, keypoints=False)
     return {}
 
 

@@ -197,6 +197,7 @@ def test_labels_drawn_without_exif_turn_with_the_photo(orientation, tmp_path):
         ("été.xml", VOC.replace("</size>", ""), r"été.xml, line 7: not valid XML"),
         ("a.json", coco(category_id=99), r"a.json, annotation 1 .*category_id 99"),
         ("a.json", coco(bbox=[1, 2, -3, 4]), r"a.json, annotation 1 .*bbox"),
+        ("a.json", coco().replace('"chat"', "null"), r"a.json, .*category 0 has no name"),
         ("a.json", coco()[:-9], r"a.json, line \d+: not valid JSON"),
     ],
 )
