@@ -59,7 +59,8 @@ class VinoNetwork:
         threads = min(threads or self.workers, self.workers)
         with self._lock:
             key = self._shape_to_compile(batch.shape, threads), threads
-            compiled, idle = self._compiled[key] = self._compiled.pop(key, None) or self._start(batch, *key)
+            entry = self._compiled.pop(key) if key in self._compiled else self._start(batch, *key)
+            compiled, idle = self._compiled[key] = entry
             if len(self._compiled) > _SHAPES_KEPT:
                 del self._compiled[next(iter(self._compiled))]
             request = idle.pop() if idle else compiled.create_infer_request()

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 from fractions import Fraction
 
 import av
-from av.container import InputContainer
+from av.container import Flags, InputContainer
 from av.stream import Disposition
 
 from detector.errors import UserError
@@ -25,6 +25,8 @@ class Decoder:
         self.stream = stream = next((each for each in streams if each is best), streams[0])
         if stream.codec_context is None:
             raise UserError(f"{name} is in a video format that cannot be read. Convert it to H.264.")
+        # PyAV has FFmpeg invent missing timestamps, which puts an AVI's B-frames at each other's times.
+        container.flags = (Flags(container.flags) & ~Flags.gen_pts).value  # type: ignore[assignment]
         self.container = container
         self.rate = next(
             (r for r in (stream.guessed_rate, stream.average_rate) if r and r < _HIGHEST_RATE), _USUAL_RATE

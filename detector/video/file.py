@@ -114,7 +114,8 @@ class VideoFile:
         for margin in (0, 1, 4, 16, time + 1):  # Some formats seek past the mark, or to no key frame.
             decoded = self._decoded_near(time - margin)
             showing = next(decoded, None)
-            if (showing and showing[1] <= time + _HAIR) or margin > time:
+            placed = showing and showing[0].best_effort_timestamp is not None and showing[1] <= time + _HAIR
+            if placed or margin >= time:
                 break
         following = []
         for candidate in decoded:

@@ -107,3 +107,7 @@ class VideoWriter:
             raise UserError(
                 f"Could not write {self.path}: {error.strerror}. Make room, or choose another folder."
             ) from None
+        except av.FFmpegError as error:
+            raise UserError(
+                f"Could not encode {self.path}: {error.strerror}. Convert the source to MP4."
+            ) from None

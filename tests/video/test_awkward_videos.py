@@ -26,6 +26,8 @@ KINDS = {
     "sound first.mp4": (BOTH, "", "-map 1:a -map 0:v"),
     "pcm.avi": (BOTH, ":out_color_matrix=bt601", "-c:v mjpeg -q:v 2 -c:a pcm_u8"),
     "b-frames.avi": (BOTH, ":out_color_matrix=bt601", "-c:v mpeg4 -bf 2 -q:v 2 -c:a mp3"),
+    "h264.avi": (BOTH, "", "-c:v libx264 -c:a mp3"),
+    "dvd.vob": (BOTH, ":out_color_matrix=bt601", "-r 25 -q:v 2 -c:a ac3 -ar 48000"),
     "browser.webm": (BOTH, "", "-c:v libvpx -deadline realtime -b:v 1M -c:a libvorbis"),
     "opus.mkv": (BOTH, "", "-c:a libopus"),
     "two tracks.mkv": (BOTH, "", "-map 0:v -map 1:a -map 1:a -c:a:0 ac3 -ac:a:0 6 -c:a:1 flac -ar:a:1 96000"),
