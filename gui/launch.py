@@ -16,6 +16,7 @@ import cv2
 
 from detector.errors import UserError, describe
 from detector.following.regions import Region
+from detector.heap import share_one_heap
 from detector.sources import Source
 
 _QT_LIBRARIES = "libegl1 libgl1 libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
@@ -35,6 +36,7 @@ def prepare_for_qt() -> None:
     for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
         if "cv2" in os.environ.get(name, ""):
             del os.environ[name]
+    share_one_heap()
     cv2.setNumThreads(0)  # Each stage has its own thread already.
     if sys.platform == "win32":  # There these fail to load once Qt has.
         for module in filter(find_spec, ("onnxruntime", "torch")):

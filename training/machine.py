@@ -1,8 +1,6 @@
 """The device that this process trains on, and the other processes that `torchrun` started with it."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,11 +10,10 @@ import torch
 from torch import distributed
 
 from detector.hardware import Device, cores
+from detector.heap import keep_freed_memory
 from detector.models.torch_support import torch_device
 
 Shared = TypeVar("Shared")
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -54,13 +51,6 @@ class Machine:
         return box[0]
 
 
-def _keep_freed_memory() -> None:
-    """glibc returns each large tensor to the system, and getting it back takes a quarter of a CPU step."""
-    if platform.libc_ver()[0] == "glibc":
-        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, 1 << 30)
-
-
 @contextmanager
 def join_machine(wanted: str | None) -> Iterator[Machine]:
     """With no device named, takes the fastest one."""
@@ -72,7 +62,7 @@ def join_machine(wanted: str | None) -> Iterator[Machine]:
     if device.type == "cuda":
         torch.cuda.set_device(device)
         torch.backends.cudnn.benchmark = True
-    _keep_freed_memory()
+    keep_freed_memory()
     if processes == 1:
         yield Machine(device)
         return

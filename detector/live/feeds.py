@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from detector.errors import describe
+from detector.heap import release_freed_memory
 from detector.images import read_image
 from detector.picture import Frame, Still
 from detector.video.reconnect import Live, reconnecting
@@ -62,6 +63,7 @@ class Feed(ABC, Generic[Kind]):
             self._run()
         except Exception as error:  # The window must outlive any source.
             self._tell(Notice(describe(error)))
+        release_freed_memory()
 
     def _tell(self, notice: Notice) -> None:
         if not self._stop.is_set():
