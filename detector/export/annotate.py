@@ -53,21 +53,16 @@ class Outputs:
 
     def check(self, source: Path | Live, overwrite: bool) -> None:
         """Refuses before any work is done."""
-        is_file = isinstance(source, Path)
+        source_files = [source] if isinstance(source, Path) else []
         if self.copy:
-            (check_image_name if isinstance(source, Path) and is_image(source) else check_video_name)(
-                self.copy
-            )
+            check_name = check_image_name if any(map(is_image, source_files)) else check_video_name
+            check_name(self.copy)
         for records in filter(None, (self.detections, self.counts)):
             check_records_name(records)
         for at, path in enumerate(self.paths):
-            check_output(
-                path,
-                overwrite=overwrite,
-                sources=[*([source] if isinstance(source, Path) else []), *self.paths[:at]],
-            )
+            check_output(path, overwrite=overwrite, sources=[*source_files, *self.paths[:at]])
             # A file's partial copy can be made again, but a live recording's cannot.
-            if not is_file:
+            if not source_files:
                 check_output(partial_path(path), overwrite=overwrite)
 
 
