@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 import detector
 from benchmarks.harness import DATA, PEER, ROOT, VIDEOS, export_peer, row, scratch
 from detector.datasets.reader import read_for_scoring
-from detector.evaluation.trial import run_trials
+from detector.evaluation.model_result import evaluate_models
 from detector.settings import SCORING
-from detector.watcher import Watcher
+from detector.system.progress import Progress
 
 _ROUNDS, _ROUND_SECONDS = 5, 0.2
 _PLOTTED_SIZES = (256, 416, 640)
@@ -117,8 +117,10 @@ def _plot(race: Callable[[list[Contender]], list[float]], openvino: dict[int, Co
 
     @cache
     def accuracy(model: str, size: int) -> float:
-        (trial,) = run_trials([_load(True, model).model], dataset, replace(SCORING, size=size), Watcher())
-        return 100 * trial.evaluation.overall.coco_ap
+        (model_result,) = evaluate_models(
+            [_load(True, model).model], dataset, replace(SCORING, size=size), Progress()
+        )
+        return 100 * model_result.evaluation.overall.coco_ap
 
     curves = {
         "nano": ("nano", {size: Contender(True, "nano", size) for size in (256, 320, 416, 512)}),

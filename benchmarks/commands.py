@@ -4,7 +4,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.harness import PEER, VIDEOS, Command, export_peer, lookonce, row, run, scratch, yolo
-from detector.video.writer import X264
+from detector.media.video.writer import X264
 
 _ROUNDS = 3
 

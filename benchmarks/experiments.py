@@ -10,9 +10,9 @@ import torch
 from torchvision import ops
 
 from benchmarks.harness import DATA, lookonce, row, run, scratch
-from detector.boxes import from_centres, paired_iou
-from detector.suppress import nms
-from tests.shapes import write_shapes
+from detector.ops.boxes import from_centres, paired_iou
+from detector.ops.nms import nms
+from tests.helpers.shapes import write_shapes
 
 
 def evaluate(*arguments: object) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import detector
 from benchmarks.harness import VIDEOS, row
-from tests import mot
+from tests.helpers import mot
 
 
 def main() -> None:

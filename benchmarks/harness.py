@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import psutil
 
-from detector import child
+from detector.system import child
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import lookonce, row, run, scratch
-from tests.data.coco_oracle import write_case
+from tests.helpers.coco_oracle import write_case
 
 
 def main() -> None:
     with scratch():
-        truth, results = write_case(Path(), seed=0, images=5000, classes=80, most_guesses=294)
+        truth, results = write_case(Path(), seed=0, images=5000, classes=80, most_predictions=294)
         code = "import sys; from tests.data.coco_oracle import *; pycocotools_figures(*sys.argv[1:])"
         ours, theirs = (
             run(lookonce("evaluate", truth, "--results", results)),

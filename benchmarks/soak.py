@@ -12,10 +12,10 @@ from PyQt6.QtWidgets import QApplication
 
 from benchmarks.harness import PEER, VIDEOS, row, scratch
 from benchmarks.window import STREET, opened, wait
-from detector.sources import SAMPLE, parse_source
+from detector.media.sources import SAMPLE, parse_source
 from gui.launch import prepare_for_qt
-from tests.stand_in_camera import StandInCamera
-from tests.stream_server import RtspCamera
+from tests.helpers.stand_in_camera import StandInCamera
+from tests.helpers.stream_server import RtspCamera
 
 _SWITCH_SECONDS = 3
 _MODELS = (["nano"], ["nano-float"], ["nano", PEER], [PEER])

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import lookonce, row, run, scratch
-from detector.runs import RunFolder
+from detector.models.runs import RunFolder
 
 
 def main(data: Path) -> None:

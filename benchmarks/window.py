@@ -11,12 +11,13 @@ from PyQt6.QtCore import QEventLoop, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from benchmarks.harness import PEER, VIDEOS, row, run, scratch, yolo
-from detector.live.view import View
-from detector.sources import Source, parse_source
-from gui.launch import Launch, prepare_for_qt
+from detector.media.sources import Source, parse_source
+from detector.pipeline.live.view import View
+from gui.launch import prepare_for_qt
+from gui.preferences import Launch
 from gui.window import Window
-from tests.stand_in_camera import StandInCamera
-from tests.support import ScriptedModel
+from tests.helpers.stand_in_camera import StandInCamera
+from tests.helpers.support import ScriptedModel
 
 _SECONDS = 6
 STREET = VIDEOS / "street-720p.mp4"
@@ -31,7 +32,7 @@ def wait(seconds: float) -> None:
 def opened(source: Source, **preferences: object) -> Window:
     window = Window(Launch(source, {"models": ["nano"], "conf": 0.25} | preferences))
     window.show()
-    while not (window.stage.view and window.stage.view.look):
+    while not (window.stage.view and window.stage.view.inference):
         wait(0.05)
     if player := window.session.player:
         player.seek(0)
@@ -39,24 +40,27 @@ def opened(source: Source, **preferences: object) -> Window:
     return window
 
 
-def watch(title: str, window: Window, born: Callable[[View], float] = lambda view: view.shot.arrived) -> None:
+def watch(
+    title: str, window: Window, born: Callable[[View], float] = lambda view: view.feed_frame.arrived
+) -> None:
     painted: dict[int, tuple[float, float, int]] = {}
 
     def note(view: View) -> None:
         now = time.monotonic()
         painted.setdefault(
-            view.shot.serial, (now, 1000 * (now - born(view)), view.look.number if view.look else 0)
+            view.feed_frame.serial,
+            (now, 1000 * (now - born(view)), view.inference.number if view.inference else 0),
         )
 
     window.stage.painted.connect(note)
     wait(_SECONDS)
     window.close()
-    times, ages, looks = zip(*painted.values(), strict=True)
+    times, ages, inferences = zip(*painted.values(), strict=True)
     seconds, third = times[-1] - times[0], len(ages) // 3
     row(
         title,
         (len(times) - 1) / seconds,
-        (looks[-1] - looks[0]) / seconds,
+        (inferences[-1] - inferences[0]) / seconds,
         median(ages[:third]),
         median(ages[-third:]),
     )
@@ -109,7 +113,9 @@ def main() -> None:
             if model:
                 window.session.engine.choose(models=(model,))
                 wait(1)
-            watch(f"720p camera, {title}", window, lambda view: camera.exposed_at[view.shot.frame.index])
+            watch(
+                f"720p camera, {title}", window, lambda view: camera.exposed_at[view.feed_frame.frame.index]
+            )
         seconds = run(yolo("predict", f"model={PEER}", f"source={STREET}", "show=True", "save=False")).seconds
         row("720p, yolo predict show=True, start-up included", 600 / seconds)
 

@@ -11,14 +11,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from detector.errors import UserError
-from detector.offline import silence_dependencies
 from detector.settings import Settings
+from detector.system.environment import configure_dependencies
 
 if TYPE_CHECKING:
     from detector.api import Detector, load
     from detector.detections import Detection, Detections
-    from detector.following.regions import Region, load_regions
     from detector.result import Result
+    from detector.tracking.regions import Region, load_regions
 
 __all__ = [
     "Detection",
@@ -38,8 +38,8 @@ _HOMES = {
     "load": "api",
     "Detection": "detections",
     "Detections": "detections",
-    "Region": "following.regions",
-    "load_regions": "following.regions",
+    "Region": "tracking.regions",
+    "load_regions": "tracking.regions",
     "Result": "result",
 }
 
@@ -50,4 +50,4 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"detector.{_HOMES[name]}"), name)
 
 
-silence_dependencies()
+configure_dependencies()

@@ -11,17 +11,17 @@ from PIL import Image
 
 from detector.arrays import Pixels
 from detector.errors import UserError
-from detector.following.follower import Effects
-from detector.following.regions import Region
-from detector.images import is_image, read_image, to_rgb
+from detector.media.photos import is_image, read_image, to_rgb
+from detector.media.picture import Frame, Still
 from detector.models.catalogue import NANO
 from detector.models.loader import load_model
 from detector.models.protocol import Model
-from detector.picture import Frame, Still
+from detector.pipeline.frames import check_classes, detect_frames, detect_still
+from detector.pipeline.state import Effects
 from detector.result import Result
-from detector.sequence import check_classes, detect_frames, detect_still
 from detector.settings import Settings
-from detector.watcher import Watcher
+from detector.system.progress import Progress
+from detector.tracking.regions import Region
 
 if TYPE_CHECKING:
     from detector.datasets.writer import Format
@@ -60,9 +60,9 @@ class Detector:
         self, source: str | int | Path, *, fast: bool = False, **options: Any
     ) -> Generator[Result, None, None]:
         """A result for every frame of a file, or for the newest frame of a camera or stream."""
-        from detector.sources import parse_source
-        from detector.video.file import VideoFile
-        from detector.video.reconnect import live_frames
+        from detector.media.sources import parse_source
+        from detector.media.video.file import VideoFile
+        from detector.media.video.reconnect import live_frames
 
         opened, (settings, effects) = parse_source(source), self._with(options)
 
@@ -71,7 +71,7 @@ class Detector:
                 yield from (result for (result,) in stream)
 
         if not isinstance(opened, Path):
-            yield from results(live_frames(opened, Watcher(report=_warn), backlog=1), live=True)
+            yield from results(live_frames(opened, Progress(report=_warn), backlog=1), live=True)
         elif is_image(opened):
             yield self(opened, **options)
         else:
@@ -92,13 +92,13 @@ class Detector:
     ) -> "Summary":
         """As `lookonce annotate`, for one video or photo."""
         from detector.export.annotate import Job, Outputs, annotate
-        from detector.sources import parse_path
+        from detector.media.sources import parse_path
 
         path = parse_path(source)
         copy, records, crossings = (Path(each) if each else None for each in (output, detections, counts))
         outputs = Outputs(copy, records, crossings)
         outputs.check(path, overwrite)
-        return annotate(path, Job([self.model], *self._with(options), fast), outputs, Watcher())
+        return annotate(path, Job([self.model], *self._with(options), fast), outputs, Progress())
 
     def label(
         self,
@@ -111,10 +111,10 @@ class Detector:
     ) -> int:
         """As `lookonce label`. Returns the number of images."""
         from detector.export.labelling import label
-        from detector.sources import parse_path
+        from detector.media.sources import parse_path
 
         images, problems = label(
-            parse_path(source), Path(folder), self.model, self._with(options)[0], Watcher(), format, every
+            parse_path(source), Path(folder), self.model, self._with(options)[0], Progress(), format, every
         )
         for problem in problems:
             _warn(problem)

@@ -10,3 +10,5 @@ Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Pixels = NDArray[Any]
 """Eight-bit pixels: `(height, width, 3)` RGB, unless a function says otherwise."""
+Size = tuple[int, int]
+"""Width, height."""

@@ -2,8 +2,6 @@
 
 from importlib.util import find_spec
 
-from detector.secrets import redact
-
 
 class UserError(Exception):
     """Its message is one line that names the cause and the mend."""
@@ -16,14 +14,3 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
         raise UserError(
             f'{purpose} needs {", ".join(missing)}. In the lookonce folder, run: pip install ".[{extra}]"'
         )
-
-
-def describe(error: BaseException) -> str:
-    """One line about any failure, for a terminal or a banner."""
-    if isinstance(error, OSError) and error.strerror:
-        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    elif isinstance(error, UserError):
-        text = str(error)
-    else:
-        text = f"{type(error).__name__}: {error}"
-    return redact(" ".join(text.splitlines()))

@@ -7,8 +7,8 @@ import numpy as np
 
 from detector.arrays import Floats, Pixels
 from detector.detections import Detections
-from detector.following.counting import Count, Crossing
-from detector.picture import Frame
+from detector.media.picture import Frame
+from detector.tracking.counting import Count, Crossing
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +41,12 @@ class Result:
 
     def annotated(self) -> Pixels:
         """The RGB picture with everything drawn on it."""
-        from detector.export.compose import compose_rgb
+        from detector.drawing.compose import compose_rgb
 
         return compose_rgb([self])
 
     def save(self, path: str | Path) -> None:
         """Writes `annotated()` as a JPEG, PNG or WebP, replacing any file of that name."""
-        from detector.images import write_image
+        from detector.media.photos import write_image
 
         write_image(Path(path), self.annotated())

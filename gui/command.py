@@ -26,11 +26,12 @@ def view(
     resolution: options.ResolutionOption = None,
 ) -> None:
     """Open the window. Give --model twice to see two models side by side."""
-    from detector.following.regions import load_regions
-    from detector.hardware import Device
+    from detector.media.sources import parse_resolution, parse_source
     from detector.settings import Settings
-    from detector.sources import parse_resolution, parse_source
-    from gui.launch import Launch, launch
+    from detector.system.hardware import Device
+    from detector.tracking.regions import load_regions
+    from gui.launch import launch
+    from gui.preferences import Launch
 
     if model and len(model) > 2:
         raise UserError("The window shows one or two models. To score more, use: lookonce compare")

@@ -5,7 +5,7 @@ from pathlib import Path
 from PyQt6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from detector.errors import UserError
-from detector.files import unused_name
+from detector.system.files import unused_name
 from gui.preferences import Preferences
 
 

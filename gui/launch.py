@@ -8,27 +8,16 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Any
 
 import cv2
 
-from detector.errors import UserError, describe
-from detector.following.regions import Region
-from detector.heap import share_one_heap
-from detector.sources import Source
+from detector.errors import UserError
+from detector.system.failures import describe
+from detector.system.hardware import share_one_heap
+from gui.preferences import Launch
 
 _QT_LIBRARIES = "libegl1 libgl1 libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
-
-
-@dataclass(frozen=True)
-class Launch:
-    source: Source | None = None
-    preferences: dict[str, Any] = field(default_factory=dict)
-    """Given on the command line, over those remembered."""
-    regions: tuple[Region, ...] | None = None
-    device: str = "cpu"
 
 
 def prepare_for_qt() -> None:

@@ -1,4 +1,4 @@
-"""What the window remembers."""
+"""What the window remembers, and what the command line changes of that."""
 
 import json
 import os
@@ -8,13 +8,14 @@ from typing import Any
 
 import platformdirs
 
+from detector.arrays import Size
 from detector.errors import UserError
-from detector.files import unused_name, write_json
-from detector.following.regions import Region
+from detector.media.sources import Source
+from detector.media.video.camera import DEFAULT_RESOLUTION
 from detector.models.catalogue import NANO
-from detector.picture import Size
 from detector.settings import Settings
-from detector.video.camera import DEFAULT_RESOLUTION
+from detector.system.files import unused_name, write_json
+from detector.tracking.regions import Region
 
 PREFERENCES_VERSION = 1
 _MOST_RECENT = 8
@@ -98,3 +99,14 @@ class Preferences:
             raise TypeError("a value is of the wrong kind")
         for source in self.regions:
             self.regions_of(source)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What the command line asks of the window."""
+
+    source: Source | None = None
+    preferences: dict[str, Any] = field(default_factory=dict)
+    """Given on the command line, over those remembered."""
+    regions: tuple[Region, ...] | None = None
+    device: str = "cpu"

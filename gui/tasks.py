@@ -9,9 +9,9 @@ from typing import Any
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from detector import child
-from detector.errors import describe
-from detector.watcher import Cancelled, Watcher
+from detector.system import child
+from detector.system.failures import describe
+from detector.system.progress import Cancelled, Progress
 from gui.widgets import STRETCH, button, column, label, row
 
 _PROGRESS_SECONDS = 0.1
@@ -23,7 +23,9 @@ class Task(QFrame):
     ended = pyqtSignal(object, object)
     """What the work returned, and what it raised."""
 
-    def __init__(self, title: str, work: Callable[[Watcher], Any], stop_text: str, abandonable: bool) -> None:
+    def __init__(
+        self, title: str, work: Callable[[Progress], Any], stop_text: str, abandonable: bool
+    ) -> None:
         super().__init__()
         self.setObjectName("strip")
         self._bar = bar = QProgressBar()
@@ -32,14 +34,14 @@ class Task(QFrame):
         bar.setRange(0, 0)
         self._progressed.connect(self._show_progress)
         self._reported_at = 0.0
-        self.watcher = Watcher(progress=self._report)
+        self.progress = Progress(update=self._report)
         self.setLayout(row(label(title), STRETCH, bar, button(stop_text, self.stop), margin=6, spacing=12))
         self.worker = threading.Thread(
             target=self._run, args=[work], name="lookonce-task", daemon=abandonable
         )
 
     def stop(self) -> None:
-        self.watcher.stop.set()
+        self.progress.stop.set()
         if self.worker.daemon:  # It may not notice, but its outcome will be ignored.
             self.hide()
 
@@ -52,12 +54,12 @@ class Task(QFrame):
         self._bar.setMaximum(total)
         self._bar.setValue(done)
 
-    def _run(self, work: Callable[[Watcher], Any]) -> None:
+    def _run(self, work: Callable[[Progress], Any]) -> None:
         try:
-            outcome, error = work(self.watcher), None
+            outcome, error = work(self.progress), None
         except Exception as raised:  # The window must outlive any task.
             outcome, error = None, raised.with_traceback(None)
-        if self.worker.daemon and self.watcher.stop.is_set():
+        if self.worker.daemon and self.progress.stop.is_set():
             outcome, error = None, Cancelled()
         with contextlib.suppress(RuntimeError):  # The window may be gone.
             self.ended.emit(outcome, error)
@@ -75,7 +77,7 @@ class Tasks(QWidget):
     def start(
         self,
         title: str,
-        work: Callable[[Watcher], Any],
+        work: Callable[[Progress], Any],
         done: Callable[[Any], object],
         undone: Callable[[], object] = lambda: None,
         stop_text: str = "Cancel",

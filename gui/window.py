@@ -4,39 +4,40 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from PyQt6.QtCore import QByteArray, QTimer, pyqtSignal
+from PyQt6.QtCore import QByteArray, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from detector.classes import check_known
-from detector.errors import UserError, describe
-from detector.live.feeds import Notice
-from detector.live.meter import Meter
-from detector.live.search import next_disagreement
-from detector.live.view import View
+from detector.errors import UserError
+from detector.media.sources import parse_source
+from detector.media.video.camera import list_cameras
 from detector.models.loader import FILE_SUFFIXES
 from detector.models.protocol import Model
-from detector.sources import parse_source
-from detector.video.camera import list_cameras
+from detector.pipeline.live.feeds import Notice
+from detector.pipeline.live.meter import Meter
+from detector.pipeline.live.search import next_disagreement
+from detector.pipeline.live.view import View
+from detector.system.failures import describe
+from gui.actions import action, one_of
 from gui.banner import Banner
 from gui.dialogs import Dialogs
-from gui.exports import Exports
-from gui.launch import Launch
-from gui.menus import add_menus
-from gui.model_picker import ModelPicker
-from gui.preferences import Preferences
-from gui.region_tools import RegionTools
-from gui.session import Session
-from gui.sidebar import Sidebar
-from gui.source_menus import SourceMenus
-from gui.stage import Stage
-from gui.status import Status
+from gui.menus import Entries, add_menu_bar, add_tool_bar
+from gui.preferences import Launch, Preferences
 from gui.style.icons import icon
-from gui.style.theme import ACCENT, apply_theme
+from gui.style.theme import ACCENT, THEMES, apply_theme
 from gui.tasks import Tasks
-from gui.train_dialog import TrainDialog
-from gui.transport import Transport
-from gui.welcome import Welcome
+from gui.train.dialog import TrainDialog
+from gui.watch.exports import Exports
+from gui.watch.model_picker import ModelPicker
+from gui.watch.region_tools import RegionTools
+from gui.watch.session import Session
+from gui.watch.sidebar import Sidebar
+from gui.watch.source_menus import SourceMenus
+from gui.watch.stage import Stage
+from gui.watch.status import Status
+from gui.watch.transport import Transport
+from gui.watch.welcome import Welcome
 from gui.widgets import column, row
 
 _REFRESH_MILLISECONDS, _IDLE_MILLISECONDS = 150, 1700
@@ -84,12 +85,45 @@ class Window(QMainWindow):
         centre.setLayout(row(picture, self.sidebar, spacing=0))
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
-        add_menus(self)
+        self._add_commands()
         self.setWindowIcon(icon("logo", ACCENT))
         self.setAcceptDrops(True)
         self.resize(1320, 780)
         self.restoreGeometry(QByteArray.fromBase64(self.preferences.geometry.encode()))
         self._pages.setFocus()
+
+    def _add_commands(self) -> None:
+        sources, exports, regions = self.sources, self.exports, self.regions
+        train = action(self, "Train…", self.show_training, "Ctrl+T", "train")
+        compare = action(self, "Compare", self.picker.boxes[1].showPopup, "Ctrl+M", "compare")
+        themes = {theme.capitalize(): theme for theme in THEMES}
+        view: Entries = [
+            one_of(self, "Theme", themes, self.preferences.theme, self.set_theme),
+            action(self, "Show or Hide Controls", self._toggle_controls, "Ctrl+B"),
+            action(self, "Full Screen", self._toggle_full_screen, "F"),
+        ]
+        leave = action(self, "Quit", self.close, "Ctrl+Q")
+        add_menu_bar(
+            self,
+            {
+                "&File": [*sources.commands, None, *exports.commands, None, leave],
+                "&Playback": [*self.transport.commands, None, self.transport.disagreement],
+                "&Detection": self.sidebar.commands,
+                "&Count": regions.commands,
+                "&Models": [compare, exports.video_report, exports.dataset_report, None, train],
+                "&View": view,
+            },
+        )
+        opening: Entries = [sources.file, sources.cameras, sources.stream]
+        saving = [exports.snapshot, exports.record, exports.copy]
+        add_tool_bar(self, [*opening, None, *saving, None, regions.line, regions.zone, None, compare, train])
+        self.addAction(action(self, "Cancel", self.escape, "Esc"))
+
+    def _toggle_controls(self) -> None:
+        self.sidebar.setVisible(not self.sidebar.isVisible())
+
+    def _toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def _connect(self) -> None:
         session = self.session
@@ -159,7 +193,7 @@ class Window(QMainWindow):
         results = view.results if view else ()
         self.status.show_reading(self.meter.read(), view.choices.captions if view else ())
         self.sidebar.follow(results)
-        self.transport.follow(view.shot.frame.time if view else 0, comparing=len(results) == 2)
+        self.transport.follow(view.feed_frame.frame.time if view else 0, comparing=len(results) == 2)
         self.exports.refresh()
         self.regions.refresh()
 
@@ -170,8 +204,12 @@ class Window(QMainWindow):
         player.play(False)
         self.tasks.start(
             "Looking for the next disagreement",
-            lambda watcher: next_disagreement(
-                player.source, view.shot.frame.time, view.choices.models, view.choices.settings, watcher
+            lambda progress: next_disagreement(
+                player.source,
+                view.feed_frame.frame.time,
+                view.choices.models,
+                view.choices.settings,
+                progress,
             ),
             lambda time: (
                 self.banner.show_news("The models agree from here to the end.")

@@ -3,12 +3,12 @@ import os
 import pytest
 from hypothesis import settings
 
+from detector.media.sources import SAMPLE
+from detector.media.video.file import VideoFile
 from detector.models.loader import load_model
-from detector.sources import SAMPLE
-from detector.video.file import VideoFile
-from tests.shapes import write_shapes
-from tests.stand_in_camera import StandInCamera
-from tests.stream_server import RtspCamera
+from tests.helpers.shapes import write_shapes
+from tests.helpers.stand_in_camera import StandInCamera
+from tests.helpers.stream_server import RtspCamera
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from detector.arrays import Floats
-from detector.boxes import from_centres, iou
 from detector.errors import UserError
+from detector.ops.boxes import from_centres, iou
 
 _RESTARTS, _ROUNDS = 4, 30
 

@@ -29,15 +29,15 @@ class Recipe:
     size: int = 416
     batch: int = 8
     """Images a step, in each process."""
-    rate: float = 1.6e-3
-    backbone_rate_share: float = 0.5
+    learning_rate: float = 1.6e-3
+    backbone_learning_rate_share: float = 0.5
     decay: float = 0.06
     mosaic: float = 0.7
     mix_up: float = 0.17
     seed: int = 0
-    keep_statistics: bool = False
+    freeze_batch_norm: bool = False
     """Leaves batch normalisation's statistics as they came. Small batches estimate them worse."""
-    keep_depthwise: bool = False
+    freeze_depthwise: bool = False
     """Leaves the depthwise filters as they came. On a CPU their gradients take 40% of a step."""
 
     def __post_init__(self) -> None:

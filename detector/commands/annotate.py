@@ -12,12 +12,12 @@ from detector.commands import options
 from detector.commands.terminal import INTERRUPTED, err, out, progress_bar, stop_on_interrupt
 from detector.errors import UserError
 from detector.settings import Settings
-from detector.watcher import Watcher
+from detector.system.progress import Progress
 
 if TYPE_CHECKING:
     from detector.export.annotate import Outputs, Summary
     from detector.export.folder import FolderSummary
-    from detector.sources import Source
+    from detector.media.sources import Source
 
 
 def annotate(
@@ -58,11 +58,11 @@ def annotate(
 
     from detector.export import annotate as single
     from detector.export.folder import annotate_folder
-    from detector.following.follower import Effects
-    from detector.following.regions import load_regions
+    from detector.media.sources import parse_resolution, parse_source
     from detector.models.loader import load_model
-    from detector.sequence import check_classes
-    from detector.sources import parse_resolution, parse_source
+    from detector.pipeline.frames import check_classes
+    from detector.pipeline.state import Effects
+    from detector.tracking.regions import load_regions
 
     started = time.perf_counter()
     cv2.setNumThreads(0)  # The stages already fill the cores.
@@ -96,8 +96,8 @@ def annotate(
     job = single.Job([load_model(model, device)], settings, effects, fast)
     check_classes(job.models, settings, effects)
 
-    with stop_on_interrupt() as stop, progress_bar("Annotating") as progress:
-        watcher = Watcher(stop, progress, _status_printer())
+    with stop_on_interrupt() as stop, progress_bar("Annotating") as update:
+        progress = Progress(stop, update, _status_printer())
         if seconds:
             timer = threading.Timer(seconds, stop.set)
             timer.daemon = True
@@ -105,10 +105,10 @@ def annotate(
         if isinstance(opened, Path) and is_folder:
             raise Exit(
                 _report_folder(
-                    annotate_folder(opened, destination, job, outputs, overwrite, watcher), destination
+                    annotate_folder(opened, destination, job, outputs, overwrite, progress), destination
                 )
             )
-        summary = single.annotate(opened, job, outputs, watcher)
+        summary = single.annotate(opened, job, outputs, progress)
     raise Exit(_report(summary, outputs, time.perf_counter() - started))
 
 
@@ -138,7 +138,7 @@ def _status_printer() -> Callable[[str | None], None]:
 
 
 def _report(summary: "Summary", outputs: "Outputs", seconds: float) -> int:
-    from detector.files import partial_path
+    from detector.system.files import partial_path
 
     for warning in summary.warnings:
         err.print(warning)

@@ -27,12 +27,12 @@ def bench(
     from dataclasses import asdict
 
     from detector.commands.printing import print_table
-    from detector.files import check_output, write_json
-    from detector.hardware import cores
+    from detector.media.sources import parse_path
     from detector.models.loader import load_models
-    from detector.sequence import check_classes
-    from detector.sources import parse_path
-    from detector.timing import first_pictures, time_models
+    from detector.pipeline.frames import check_classes
+    from detector.pipeline.timing import first_pictures, time_models
+    from detector.system.files import check_output, write_json
+    from detector.system.hardware import cores
 
     settings, path = Settings(**options.chosen(classes, size=size, conf=conf, iou=iou)), parse_path(source)
     if json:

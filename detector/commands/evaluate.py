@@ -9,7 +9,7 @@ from typer import Argument, Option
 from detector.commands import options
 from detector.commands.terminal import out, progress_bar
 from detector.settings import SCORING
-from detector.watcher import Watcher
+from detector.system.progress import Progress
 
 
 def evaluate(
@@ -35,8 +35,8 @@ def evaluate(
     """Score a model against a labelled data set."""
     from detector.commands.printing import print_evaluation
     from detector.datasets.reader import read_for_scoring
-    from detector.evaluation.findings import Findings
-    from detector.evaluation.trial import run_trials, score_results
+    from detector.evaluation.dataset_comparison import DatasetComparison
+    from detector.evaluation.model_result import evaluate_models, score_results
     from detector.models.loader import load_model
     from detector.report.output import ReportFiles
 
@@ -54,14 +54,20 @@ def evaluate(
     files.check(overwrite, data, results)
     dataset = read_for_scoring(data, split, with_images=not results)
     if results:
-        trial = score_results(results, dataset, settings.classes, conf or 0)
+        model_result = score_results(results, dataset, settings.classes, conf or 0)
     else:
-        with progress_bar("Evaluating") as progress:
-            (trial,) = run_trials([load_model(model, device)], dataset, settings, Watcher(progress=progress))
-    findings = Findings.of(dataset, [trial])
-    speed = f", at size {trial.size}: {trial.milliseconds:.1f} ms an image" if trial.milliseconds else ""
-    out.print(f"{trial.name} on {dataset.title}{speed}")
-    print_evaluation(trial.evaluation)
-    for note in findings.class_notes:
+        with progress_bar("Evaluating") as update:
+            (model_result,) = evaluate_models(
+                [load_model(model, device)], dataset, settings, Progress(update=update)
+            )
+    comparison = DatasetComparison.of(dataset, [model_result])
+    speed = (
+        f", at size {model_result.size}: {model_result.milliseconds:.1f} ms an image"
+        if model_result.milliseconds
+        else ""
+    )
+    out.print(f"{model_result.name} on {dataset.title}{speed}")
+    print_evaluation(model_result.evaluation)
+    for note in comparison.class_notes:
         out.print(note)
-    files.write(findings, with_images=not results)
+    files.write(comparison, with_images=not results)

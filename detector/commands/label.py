@@ -27,17 +27,17 @@ def label(
 ) -> None:
     """Make a model-labelled data set from your own videos and photos."""
     from detector.export import labelling
+    from detector.media.sources import parse_path
     from detector.models.loader import load_model
-    from detector.sequence import check_classes
-    from detector.sources import parse_path
-    from detector.watcher import Watcher
+    from detector.pipeline.frames import check_classes
+    from detector.system.progress import Progress
 
     settings = Settings(**options.chosen(classes, size=size, conf=conf, iou=iou, tiles=tiles))
     path, teacher = parse_path(source), load_model(model, device)
     check_classes([teacher], settings)
-    with stop_on_interrupt() as stop, progress_bar("Labelling") as progress:
+    with stop_on_interrupt() as stop, progress_bar("Labelling") as update:
         images, problems = labelling.label(
-            path, output, teacher, settings, Watcher(stop, progress), format, every
+            path, output, teacher, settings, Progress(stop, update), format, every
         )
     for problem in problems:
         err.print(problem)

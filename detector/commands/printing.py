@@ -6,10 +6,10 @@ from rich import box
 from rich.table import Column, Table
 
 from detector.commands.terminal import out
+from detector.evaluation.dataset_comparison import DatasetComparison
 from detector.evaluation.diagnosis import diagnose, summary
-from detector.evaluation.findings import Findings
-from detector.evaluation.footage import Footage
 from detector.evaluation.scoring import METRICS, Evaluation, Row
+from detector.evaluation.video_comparison import VideoComparison
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], footer: Sequence[str] = ()) -> None:
@@ -34,24 +34,31 @@ def print_evaluation(evaluation: Evaluation) -> None:
     out.print(summary(evaluation))
 
 
-def print_findings(findings: Findings) -> None:
-    out.print(findings.dataset.title)
+def print_dataset_comparison(comparison: DatasetComparison) -> None:
+    out.print(comparison.dataset.title)
     rows = [
-        [trial.name, str(trial.size), f"{trial.milliseconds:.1f}", *_points(trial.evaluation.overall)]
-        for trial in findings.trials
+        [
+            result.name,
+            str(result.size),
+            f"{result.milliseconds:.1f}",
+            *_points(result.evaluation.overall),
+        ]
+        for result in comparison.results
     ]
     print_table(["Model", "Size", "ms", *METRICS.values()], rows)
-    out.print(*findings.verdicts, *findings.class_notes, sep="\n")
+    out.print(*comparison.verdicts, *comparison.class_notes, sep="\n")
 
 
-def print_footage(footage: Footage) -> None:
-    headings = ["Class", "Both", *(f"Only {name}" for name in footage.names)]
-    print_table(headings, [[str(value) for value in row] for row in footage.by_class])
+def print_video_comparison(comparison: VideoComparison) -> None:
+    headings = ["Class", "Both", *(f"Only {name}" for name in comparison.names)]
+    print_table(headings, [[str(value) for value in row] for row in comparison.by_class])
     speeds = (
         f"{name}: {time:.1f} ms a frame"
-        for name, time in zip(footage.names, footage.milliseconds, strict=True)
+        for name, time in zip(comparison.names, comparison.milliseconds, strict=True)
     )
-    out.print(footage.verdict, *speeds, *footage.class_notes, *filter(None, [footage.warning]), sep="\n")
+    out.print(
+        comparison.verdict, *speeds, *comparison.class_notes, *filter(None, [comparison.warning]), sep="\n"
+    )
 
 
 def _points(row: Row) -> list[str]:

@@ -13,7 +13,8 @@ from contextlib import contextmanager, suppress
 import typer
 from rich.console import Console
 
-from detector.errors import UserError, describe
+from detector.errors import UserError
+from detector.system.failures import describe
 
 INTERRUPTED = 130
 _INSISTING_SECONDS = 2.0

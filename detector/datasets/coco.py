@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from detector.datasets.dataset import Dataset, Label, Sample, Splits
-from detector.datasets.layout import UNSPLIT, Finder, parts_of, read_json, split_in, split_of, walk
+from detector.datasets.layout import UNSPLIT, Finder, parts_of, split_in, split_of
 from detector.datasets.upright import match_image
 from detector.detections import Detections
 from detector.errors import UserError
+from detector.system.files import read_json, walk
 
 _OTHER_TASKS = ("captions", "person_keypoints", "image_info", "panoptic", "stuff")
 _PROBES = 20

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from detector.arrays import Floats, Indices, Mask
-from detector.boxes import area
-from detector.picture import Size
+from detector.arrays import Floats, Indices, Mask, Size
+from detector.ops.boxes import area
 
 
 class Label(NamedTuple):

@@ -1,15 +1,12 @@
 """Finding a data set's files, however they were named and wherever they were made."""
 
-import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
-from detector.errors import UserError
-from detector.images import is_image
+from detector.media.photos import is_image
+from detector.system.files import walk
 
 UNSPLIT = "all"
 _SPLIT_WORD = re.compile(r"(?<![a-z])(trainval|train|val|test)(?:ing|id|idation)?(?![a-z])")
@@ -35,14 +32,6 @@ def parts_of(written: str) -> tuple[str, ...]:
 def fold(name: str) -> str:
     """A file name as Windows and macOS compare it."""
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def walk(root: Path, depth: int) -> Iterator[tuple[Path, list[str]]]:
-    """Each visible folder down to `depth` levels below `root`, with its visible files."""
-    for folder, folders, files in os.walk(root, followlinks=True):
-        deeper = len(Path(folder).relative_to(root).parts) < depth
-        folders[:] = sorted(name for name in folders if deeper and not name.startswith((".", "__MACOSX")))
-        yield Path(folder), sorted(name for name in files if not name.startswith("."))
 
 
 def images_under(root: Path, depth: int = 8) -> list[Path]:
@@ -73,25 +62,3 @@ class Finder:
             )
             self._listings[folder] = {fold(name): name for name in names} | {name: name for name in names}
         return self._listings[folder]
-
-
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that hold something, with their numbers."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.strip().strip(",;") and not line.lstrip().startswith("#"):
-            yield number, line.strip()
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except json.JSONDecodeError as error:
-        raise UserError(
-            f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend or export it again."
-        ) from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -6,7 +6,7 @@ import numpy as np
 
 from detector.datasets.dataset import Sample
 from detector.errors import UserError
-from detector.images import read_header
+from detector.media.photos import read_header
 
 # EXIF orientations that swap the axes, and which of the new axes then run backwards.
 _MIRRORED_AXES = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}

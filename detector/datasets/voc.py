@@ -8,10 +8,11 @@ from pathlib import Path
 from xml.parsers import expat
 
 from detector.datasets.dataset import Dataset, Label, Sample, Splits
-from detector.datasets.layout import Finder, fold, parts_of, read_lines, split_in, split_of, walk
+from detector.datasets.layout import Finder, fold, parts_of, split_in, split_of
 from detector.datasets.upright import match_image
 from detector.errors import UserError
-from detector.images import is_image
+from detector.media.photos import is_image
+from detector.system.files import read_lines, walk
 
 _NOT_PHOTOS = ("segmentationclass", "segmentationobject", "masks")
 

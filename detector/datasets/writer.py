@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 import yaml
 
-from detector.boxes import centres, sizes
+from detector.arrays import Size
 from detector.classes import selection
 from detector.detections import Detections
-from detector.picture import Size
+from detector.ops.boxes import centres, sizes
 
 Format = Literal["yolo", "coco"]
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import yaml
 
+from detector.arrays import Size
 from detector.datasets.dataset import Dataset, Label, Sample, Splits
-from detector.datasets.layout import Finder, images_under, parts_of, read_lines, split_in, split_of, walk
+from detector.datasets.layout import Finder, images_under, parts_of, split_in, split_of
 from detector.errors import UserError
-from detector.images import read_header
-from detector.picture import Size
+from detector.media.photos import read_header
+from detector.system.files import read_lines, walk
 
 _YAML = (".yaml", ".yml")
 _NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")

@@ -6,12 +6,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from detector.arrays import Floats, Pixels
+from detector.arrays import Floats, Pixels, Size
 from detector.drawing.palette import Colour, ink_on
 from detector.drawing.text import text_mask
-from detector.picture import Size
-from detector.video.colour import Coding
-from detector.video.yuv import YuvPicture, split_planes
+from detector.media.video.colour import Coding
+from detector.media.video.yuv import YuvPicture, split_planes
 
 Rectangle = Sequence[int]
 """x1, y1, x2, y2 in the canvas's pixels, as `Canvas.rectangles` gives them."""

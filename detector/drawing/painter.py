@@ -1,26 +1,43 @@
 """What a result looks like."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
-from detector.arrays import Mask, Pixels
+from detector.arrays import Floats, Mask, Pixels
 from detector.detections import Detections
 from detector.drawing.canvas import Canvas
 from detector.drawing.palette import DISPUTED, INK, MODELS, REGION, Colour, class_colour
-from detector.evaluation.agreement import agree
-from detector.following.counting import Count
-
-if TYPE_CHECKING:
-    from detector.result import Result
+from detector.media.picture import Frame
+from detector.ops.matching import agree
+from detector.tracking.counting import Count
 
 _MOST_LABELS = 60
 """Past this the labels would hide the picture, so the weaker boxes go without."""
 
 
+class Annotations(Protocol):
+    """The part of a `Result` that is drawn."""
+
+    @property
+    def source(self) -> Frame: ...
+
+    @property
+    def detections(self) -> Detections: ...
+
+    @property
+    def trails(self) -> Sequence[Floats]: ...
+
+    @property
+    def blurred(self) -> Floats: ...
+
+    @property
+    def counts(self) -> Sequence[Count]: ...
+
+
 def paint_results(
-    canvases: Sequence[Canvas], results: Sequence["Result"], captions: Sequence[str] = ()
+    canvases: Sequence[Canvas], results: Sequence[Annotations], captions: Sequence[str] = ()
 ) -> None:
     """One model's result, or two: side by side on two canvases, or overlaid on one."""
     for canvas in canvases:
@@ -44,7 +61,7 @@ def paint_results(
             canvases[number].label([caption], 0, canvases[number].height, INK)
 
 
-def _paint_one(canvas: Canvas, result: "Result", disputed: Mask | None = None) -> None:
+def _paint_one(canvas: Canvas, result: Annotations, disputed: Mask | None = None) -> None:
     _paint_counts(canvas, result.counts)
     for label, trail in zip(result.detections.labels, result.trails, strict=False):
         canvas.path(trail, class_colour(label))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from detector.arrays import Floats
-from detector.evaluation.matching import IGNORED, RIGHT, Verdicts
+from detector.evaluation.matching import IGNORED, TRUE_POSITIVE, Verdicts
 
 VOC2007_RECALLS = np.arange(11) / 10
 COCO_RECALLS = np.linspace(0, 1, 101)
@@ -22,7 +22,7 @@ class Curve:
     @classmethod
     def of(cls, verdicts: Verdicts, objects: int) -> "Curve":
         """From a class's verdicts over the whole data set, by falling score."""
-        seen = np.flatnonzero(verdicts[verdicts != IGNORED] == RIGHT) + 1.0
+        seen = np.flatnonzero(verdicts[verdicts != IGNORED] == TRUE_POSITIVE) + 1.0
         return cls.from_counts(np.arange(1.0, len(seen) + 1), seen, objects)
 
     @classmethod

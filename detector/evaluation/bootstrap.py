@@ -6,7 +6,7 @@ import numpy as np
 
 from detector.arrays import Floats
 from detector.evaluation.average_precision import COCO_RECALLS, Curve
-from detector.evaluation.matching import IGNORED, RIGHT
+from detector.evaluation.matching import IGNORED, TRUE_POSITIVE
 from detector.evaluation.scoring import Evaluation, class_spans
 
 RESAMPLES = 1000
@@ -29,7 +29,7 @@ def paired_difference(first: Evaluation, second: Evaluation, images: int, seed: 
     """Draws images with replacement, and scores both models on each same draw."""
     random = np.random.default_rng(seed)
     widest = max(
-        images, *(np.bincount(each.guesses.class_ids, minlength=1).max() for each in (first, second))
+        images, *(np.bincount(each.predictions.class_ids, minlength=1).max() for each in (first, second))
     )
     differences = []
     for draws in np.array_split(
@@ -47,17 +47,17 @@ def resampled_ap(evaluation: Evaluation, copies: Floats) -> Floats:
 
     Matches lie within an image, so they hold in any draw and only the counting is repeated.
     """
-    truths, guesses = evaluation.truths, evaluation.guesses
-    spans = class_spans(guesses, max(evaluation.classes, default=0) + 1)
+    ground_truth, predictions = evaluation.ground_truth, evaluation.predictions
+    spans = class_spans(predictions, max(evaluation.classes, default=0) + 1)
     total, classes = np.zeros(len(copies)), np.zeros(len(copies))
     for class_id in evaluation.classes:
-        own_images = truths.images[(truths.class_ids == class_id) & ~truths.ignored]
+        own_images = ground_truth.images[(ground_truth.class_ids == class_id) & ~ground_truth.ignored]
         objects = copies[:, own_images].sum(axis=1, keepdims=True, dtype=np.float64)
-        weights = copies[:, guesses.images[spans[class_id]]]
+        weights = copies[:, predictions.images[spans[class_id]]]
         seen = weights.cumsum(axis=1)
         columns = evaluation.coco_verdicts[spans[class_id]].T
         for verdicts in columns:
-            right, ignored = np.flatnonzero(verdicts == RIGHT), np.flatnonzero(verdicts == IGNORED)
+            right, ignored = np.flatnonzero(verdicts == TRUE_POSITIVE), np.flatnonzero(verdicts == IGNORED)
             skipped = np.pad(weights[:, ignored].cumsum(axis=1), ((0, 0), (1, 0)))[
                 :, np.searchsorted(ignored, right)
             ]

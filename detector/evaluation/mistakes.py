@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from detector.arrays import Indices
-from detector.evaluation.matching import MATCH_IOU, RIGHT, WRONG, match_voc
-from detector.evaluation.tables import Guesses, Truths, overlaps
+from detector.evaluation.matching import FALSE_POSITIVE, TRUE_POSITIVE, match_voc
+from detector.evaluation.tables import GroundTruth, Predictions, overlaps
+from detector.ops.matching import MATCH_IOU
 
 KINDS = ("wrong class", "loose box", "duplicate", "background", "missed")
 _WRONG_CLASS, _LOOSE_BOX, _DUPLICATE, _BACKGROUND, _MISSED = range(len(KINDS))
@@ -26,43 +27,47 @@ class Mistakes:
     """`(true class, found class)`. The last row is background and the last column is missed."""
 
 
-def count_mistakes(guesses: Guesses, truths: Truths, classes: int, images: int) -> Mistakes:
-    """Counts the errors among `guesses`, which are already cut at the working confidence."""
-    near = overlaps(guesses, truths, _NEAR_IOU, across_classes=True)
-    same_class = guesses.class_ids[near.guesses] == truths.class_ids[near.truths]
+def count_mistakes(
+    predictions: Predictions, ground_truth: GroundTruth, classes: int, images: int
+) -> Mistakes:
+    """Counts the errors among `predictions`, which are already cut at the working confidence."""
+    near = overlaps(predictions, ground_truth, _NEAR_IOU, across_classes=True)
+    same_class = predictions.class_ids[near.predictions] == ground_truth.class_ids[near.ground_truth]
     close = near.ious >= MATCH_IOU
-    verdicts, found = match_voc(guesses, truths, near[same_class & close])
-    wrong, right = verdicts == WRONG, verdicts == RIGHT
-    unfound = ~truths.ignored
+    verdicts, found = match_voc(predictions, ground_truth, near[same_class & close])
+    wrong, right = verdicts == FALSE_POSITIVE, verdicts == TRUE_POSITIVE
+    unfound = ~ground_truth.ignored
     unfound[found] = False
 
-    kinds, culprits = np.full(len(guesses), _BACKGROUND), np.zeros(len(guesses), np.intp)
-    relevant = wrong[near.guesses] & ~truths.ignored[near.truths]
+    kinds, culprits = np.full(len(predictions), _BACKGROUND), np.zeros(len(predictions), np.intp)
+    relevant = wrong[near.predictions] & ~ground_truth.ignored[near.ground_truth]
     # Later kinds overrule earlier ones.
     for kind, fits in ((_LOOSE_BOX, same_class), (_WRONG_CLASS, close), (_DUPLICATE, same_class & close)):
         best = near[relevant & fits].best()
-        kinds[best.guesses], culprits[best.guesses] = kind, best.truths
+        kinds[best.predictions], culprits[best.predictions] = kind, best.ground_truth
     # An object with a loose or misnamed box on it has been counted as that error.
     missed = unfound.copy()
     missed[culprits[wrong & (kinds != _BACKGROUND)]] = False
 
     by_class = np.zeros((classes, len(KINDS)), np.intp)
-    np.add.at(by_class, (guesses.class_ids[wrong], kinds[wrong]), 1)
-    np.add.at(by_class[:, _MISSED], truths.class_ids[missed], 1)
+    np.add.at(by_class, (predictions.class_ids[wrong], kinds[wrong]), 1)
+    np.add.at(by_class[:, _MISSED], ground_truth.class_ids[missed], 1)
 
     misnamed = wrong & (kinds == _WRONG_CLASS)
-    true_class = np.where(right, guesses.class_ids, classes)
-    true_class[misnamed] = truths.class_ids[culprits[misnamed]]
+    true_class = np.where(right, predictions.class_ids, classes)
+    true_class[misnamed] = ground_truth.class_ids[culprits[misnamed]]
     unseen = unfound.copy()
     unseen[culprits[misnamed]] = False
     confusion = np.zeros((classes + 1, classes + 1), np.int32)
-    np.add.at(confusion, (true_class[right | wrong], guesses.class_ids[right | wrong]), 1)
-    np.add.at(confusion[:, classes], truths.class_ids[unseen], 1)
+    np.add.at(confusion, (true_class[right | wrong], predictions.class_ids[right | wrong]), 1)
+    np.add.at(confusion[:, classes], ground_truth.class_ids[unseen], 1)
 
     return Mistakes(
-        np.bincount(guesses.class_ids[right], minlength=classes),
-        np.bincount(guesses.class_ids[wrong], minlength=classes),
+        np.bincount(predictions.class_ids[right], minlength=classes),
+        np.bincount(predictions.class_ids[wrong], minlength=classes),
         by_class,
-        np.bincount(np.concatenate([guesses.images[wrong], truths.images[unfound]]), minlength=images),
+        np.bincount(
+            np.concatenate([predictions.images[wrong], ground_truth.images[unfound]]), minlength=images
+        ),
         confusion,
     )

@@ -11,16 +11,16 @@ from detector.detections import Detections
 from detector.evaluation.average_precision import COCO_RECALLS, VOC2007_RECALLS, Curve
 from detector.evaluation.matching import (
     COCO_IOUS,
+    FALSE_POSITIVE,
     IGNORED,
-    MATCH_IOU,
-    RIGHT,
-    WRONG,
+    TRUE_POSITIVE,
     Verdicts,
     match_coco,
     match_voc,
 )
 from detector.evaluation.mistakes import KINDS, Mistakes, count_mistakes
-from detector.evaluation.tables import Guesses, Truths, overlaps, rank_within
+from detector.evaluation.tables import GroundTruth, Predictions, overlaps, rank_within
+from detector.ops.matching import MATCH_IOU
 from detector.settings import Settings
 
 WORKING_CONF = Settings().conf
@@ -66,8 +66,8 @@ class Evaluation:
     best_f1_conf: float
     curves: dict[int, Curve]
     mistakes: Mistakes
-    truths: Truths
-    guesses: Guesses
+    ground_truth: GroundTruth
+    predictions: Predictions
     coco_verdicts: Verdicts
 
 
@@ -76,20 +76,23 @@ def score(
 ) -> Evaluation:
     """Scores each sample's detections, whose class ids are the data set's, on the `scored` classes."""
     classes = len(dataset.names)
-    truths, guesses = Truths.of(dataset.samples), Guesses.of(detections)
+    ground_truth, predictions = GroundTruth.of(dataset.samples), Predictions.of(detections)
     if scored is not None:
-        truths, guesses = truths[scored[truths.class_ids]], guesses[scored[guesses.class_ids]]
-    pairs = overlaps(guesses, truths, MATCH_IOU)
-    ranks, guess_areas = rank_within(guesses.groups), guesses.box_areas
+        ground_truth, predictions = (
+            ground_truth[scored[ground_truth.class_ids]],
+            predictions[scored[predictions.class_ids]],
+        )
+    pairs = overlaps(predictions, ground_truth, MATCH_IOU)
+    ranks, prediction_areas = rank_within(predictions.groups), predictions.box_areas
     allowed = ranks < _COCO_LIMITS[-1]
-    spans = class_spans(guesses, classes)
+    spans = class_spans(predictions, classes)
 
     def coco(smallest: float, largest: float) -> tuple[Verdicts, Indices]:
-        counted = ~truths.ignored & (truths.areas >= smallest) & (truths.areas <= largest)
-        verdicts = match_coco(guesses, truths, pairs[allowed[pairs.guesses]], counted)
-        other_size = (guess_areas < smallest) | (guess_areas > largest)
-        verdicts[(verdicts == WRONG) & (other_size | ~allowed)[:, None]] = IGNORED
-        return verdicts, np.bincount(truths.class_ids[counted], minlength=classes)
+        counted = ~ground_truth.ignored & (ground_truth.areas >= smallest) & (ground_truth.areas <= largest)
+        verdicts = match_coco(predictions, ground_truth, pairs[allowed[pairs.predictions]], counted)
+        other_size = (prediction_areas < smallest) | (prediction_areas > largest)
+        verdicts[(verdicts == FALSE_POSITIVE) & (other_size | ~allowed)[:, None]] = IGNORED
+        return verdicts, np.bincount(ground_truth.class_ids[counted], minlength=classes)
 
     coco_verdicts, objects = coco(0, np.inf)
     details = {
@@ -102,14 +105,16 @@ def score(
         details[f"coco_ar_{size}"] = _mean(_coco_recalls(verdicts, sized_objects, spans))
 
     present = np.flatnonzero(objects)
-    voc_verdicts, _ = match_voc(guesses, truths, pairs)
+    voc_verdicts, _ = match_voc(predictions, ground_truth, pairs)
     curves = {int(c): Curve.of(voc_verdicts[spans[c]], objects[c]) for c in present}
     coco_aps = _coco_aps(coco_verdicts, objects, spans)
     voc_aps = np.reshape(
         [(curve.sampled(VOC2007_RECALLS), curve.area()) for curve in curves.values()], (-1, 2)
     )
     aps = np.column_stack([coco_aps.mean(axis=1), coco_aps[:, 0], coco_aps[:, 5], voc_aps])
-    mistakes = count_mistakes(guesses[guesses.scores >= conf], truths, classes, len(dataset.samples))
+    mistakes = count_mistakes(
+        predictions[predictions.scores >= conf], ground_truth, classes, len(dataset.samples)
+    )
 
     def row(name: str, class_ids: Indices, own_aps: Floats) -> Row:
         right, wrong, total = (int(n[class_ids].sum()) for n in (mistakes.right, mistakes.wrong, objects))
@@ -133,17 +138,17 @@ def score(
         {int(c): row(dataset.names[c], np.array([c]), own) for c, own in zip(present, aps, strict=True)},
         details,
         conf,
-        *_best_f1(guesses.scores, voc_verdicts, objects.sum()),
+        *_best_f1(predictions.scores, voc_verdicts, objects.sum()),
         curves,
         mistakes,
-        truths,
-        guesses,
+        ground_truth,
+        predictions,
         coco_verdicts,
     )
 
 
-def class_spans(guesses: Guesses, classes: int) -> list[slice]:
-    ends = np.searchsorted(guesses.class_ids, np.arange(classes + 1))
+def class_spans(predictions: Predictions, classes: int) -> list[slice]:
+    ends = np.searchsorted(predictions.class_ids, np.arange(classes + 1))
     return list(map(slice, ends[:-1], ends[1:]))
 
 
@@ -159,7 +164,10 @@ def _coco_aps(verdicts: Verdicts, objects: Indices, spans: list[slice]) -> Float
 
 def _coco_recalls(verdicts: Verdicts, objects: Indices, spans: list[slice]) -> Floats:
     return np.array(
-        [(verdicts[spans[c]] == RIGHT).sum() / objects[c] / len(COCO_IOUS) for c in np.flatnonzero(objects)]
+        [
+            (verdicts[spans[c]] == TRUE_POSITIVE).sum() / objects[c] / len(COCO_IOUS)
+            for c in np.flatnonzero(objects)
+        ]
     )
 
 
@@ -170,9 +178,9 @@ def _mean(values: Floats) -> float | None:
 def _best_f1(scores: Floats, verdicts: Verdicts, objects: int) -> tuple[float, float]:
     """The best F1 over all classes together, and the confidence that gives it."""
     scores, verdicts = scores[verdicts != IGNORED], verdicts[verdicts != IGNORED]
-    if not (verdicts == RIGHT).any():
+    if not (verdicts == TRUE_POSITIVE).any():
         return 0.0, WORKING_CONF
     order = np.argsort(-scores, kind="stable")
-    f1 = 2 * np.cumsum(verdicts[order] == RIGHT) / (np.arange(1, len(order) + 1) + objects)
+    f1 = 2 * np.cumsum(verdicts[order] == TRUE_POSITIVE) / (np.arange(1, len(order) + 1) + objects)
     f1[np.diff(scores[order], append=-np.inf) == 0] = 0  # No threshold cuts between equal scores.
     return float(f1.max()), float(scores[order][f1.argmax()])

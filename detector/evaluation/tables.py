@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from detector.arrays import Floats, Indices, Mask
-from detector.boxes import intersection, sizes
 from detector.datasets.dataset import Sample
 from detector.detections import Detections
+from detector.ops.boxes import intersection, sizes
 
 _PAIRS_AT_ONCE = 1_000_000
 
@@ -38,14 +38,14 @@ class _Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Truths(_Table):
+class GroundTruth(_Table):
     crowd: Mask
     ignored: Mask
     """Crowds and difficult objects: finding them is neither right nor wrong."""
     areas: Floats
 
     @classmethod
-    def of(cls, samples: Sequence[Sample]) -> "Truths":
+    def of(cls, samples: Sequence[Sample]) -> "GroundTruth":
         class_ids, boxes, crowd, difficult, areas = (
             np.concatenate([getattr(sample, name) for sample in samples])
             for name in ("class_ids", "boxes", "crowd", "difficult", "areas")
@@ -55,13 +55,13 @@ class Truths(_Table):
 
 
 @dataclass(frozen=True, eq=False)
-class Guesses(_Table):
+class Predictions(_Table):
     """Detections, ordered by class and then by falling score."""
 
     scores: Floats
 
     @classmethod
-    def of(cls, detections: Sequence[Detections]) -> "Guesses":
+    def of(cls, detections: Sequence[Detections]) -> "Predictions":
         joined = Detections.join(detections)
         images = np.repeat(np.arange(len(detections)), [len(found) for found in detections])
         table = cls(
@@ -74,38 +74,44 @@ class Guesses(_Table):
 class Overlaps:
     """Pairs of a guess and a truth, ordered by guess and then by rising IoU."""
 
-    guesses: Indices
-    truths: Indices
+    predictions: Indices
+    ground_truth: Indices
     ious: Floats
 
     def __getitem__(self, rows: Indices | Mask) -> "Overlaps":
-        return Overlaps(self.guesses[rows], self.truths[rows], self.ious[rows])
+        return Overlaps(self.predictions[rows], self.ground_truth[rows], self.ious[rows])
 
     def best(self) -> "Overlaps":
         """Each guess's pair of highest IoU."""
-        return self[np.diff(self.guesses, append=-1) != 0]
+        return self[np.diff(self.predictions, append=-1) != 0]
 
 
-def overlaps(guesses: Guesses, truths: Truths, least_iou: float, across_classes: bool = False) -> Overlaps:
+def overlaps(
+    predictions: Predictions, ground_truth: GroundTruth, least_iou: float, across_classes: bool = False
+) -> Overlaps:
     """The pairs within one image that overlap enough. Against a crowd, the union is the guess alone."""
-    guess_keys, truth_keys = (table.images if across_classes else table.groups for table in (guesses, truths))
+    prediction_keys, truth_keys = (
+        table.images if across_classes else table.groups for table in (predictions, ground_truth)
+    )
     truth_order = np.argsort(truth_keys, kind="stable")
-    first = np.searchsorted(truth_keys[truth_order], guess_keys, "left")
-    counts = np.searchsorted(truth_keys[truth_order], guess_keys, "right") - first
-    guess_areas, truth_areas = guesses.box_areas, truths.box_areas
+    first = np.searchsorted(truth_keys[truth_order], prediction_keys, "left")
+    counts = np.searchsorted(truth_keys[truth_order], prediction_keys, "right") - first
+    prediction_areas, truth_areas = predictions.box_areas, ground_truth.box_areas
     parts = []
-    for rows in np.array_split(np.arange(len(guesses)), counts.sum() // _PAIRS_AT_ONCE + 1):
-        guess = np.repeat(rows, counts[rows])
-        truth = truth_order[first[guess] + rank_within(guess)]
-        shared = intersection(guesses.boxes[guess], truths.boxes[truth])
+    for rows in np.array_split(np.arange(len(predictions)), counts.sum() // _PAIRS_AT_ONCE + 1):
+        prediction = np.repeat(rows, counts[rows])
+        truth = truth_order[first[prediction] + rank_within(prediction)]
+        shared = intersection(predictions.boxes[prediction], ground_truth.boxes[truth])
         union = np.where(
-            truths.crowd[truth], guess_areas[guess], guess_areas[guess] + truth_areas[truth] - shared
+            ground_truth.crowd[truth],
+            prediction_areas[prediction],
+            prediction_areas[prediction] + truth_areas[truth] - shared,
         )
         ious = shared / np.where(shared > 0, union, 1)
         enough = ious >= least_iou
-        parts.append((guess[enough], truth[enough], ious[enough]))
+        parts.append((prediction[enough], truth[enough], ious[enough]))
     pairs = Overlaps(*map(np.concatenate, zip(*parts, strict=True)))
-    return pairs[np.lexsort((pairs.ious, pairs.guesses))]
+    return pairs[np.lexsort((pairs.ious, pairs.predictions))]
 
 
 def rank_within(groups: Indices) -> Indices:

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from detector.export.compose import compose, compose_rgb
+from detector.drawing.compose import compose, compose_rgb
 from detector.export.records import CountRecords, DetectionRecords, Records, check_records_name
-from detector.files import check_output, partial_path
-from detector.following.counting import Count
-from detector.following.follower import Effects
-from detector.images import check_image_name, is_image, read_image, write_image
+from detector.media.photos import check_image_name, is_image, read_image, write_image
+from detector.media.picture import Frame, Still
+from detector.media.video.file import VideoFile
+from detector.media.video.reconnect import Live, live_frames
+from detector.media.video.writer import VideoWriter, check_video_name
 from detector.models.protocol import Model
-from detector.picture import Frame, Still
-from detector.sequence import detect_frames, detect_still
+from detector.pipeline.frames import detect_frames, detect_still
+from detector.pipeline.state import Effects
 from detector.settings import Settings
-from detector.video.file import VideoFile
-from detector.video.reconnect import Live, live_frames
-from detector.video.writer import VideoWriter, check_video_name
-from detector.watcher import Watcher
+from detector.system.files import check_output, partial_path
+from detector.system.progress import Progress
+from detector.tracking.counting import Count
 
 _LIVE_BACKLOG = 30
 
@@ -75,15 +75,15 @@ class Summary:
     warnings: tuple[str, ...] = ()
 
 
-def annotate(source: Path | Live, job: Job, outputs: Outputs, watcher: Watcher) -> Summary:
+def annotate(source: Path | Live, job: Job, outputs: Outputs, progress: Progress) -> Summary:
     """`outputs` must have passed their check."""
     if not isinstance(source, Path):
-        frames = live_frames(source, watcher, _LIVE_BACKLOG)
-        return _annotate_frames(frames, None, job, outputs, watcher)
+        frames = live_frames(source, progress, _LIVE_BACKLOG)
+        return _annotate_frames(frames, None, job, outputs, progress)
     if is_image(source):
         return annotate_photo(source, job, outputs)
     with VideoFile(source) as video:
-        return _annotate_frames(video.frames(), video, job, outputs, watcher)
+        return _annotate_frames(video.frames(), video, job, outputs, progress)
 
 
 def annotate_photo(source: Path, job: Job, outputs: Outputs, threads: int | None = None) -> Summary:
@@ -111,7 +111,7 @@ def _annotate_frames(
     video: VideoFile | None,
     job: Job,
     outputs: Outputs,
-    watcher: Watcher,
+    progress: Progress,
 ) -> Summary:
     with ExitStack() as stack:
         stream = stack.enter_context(
@@ -128,9 +128,9 @@ def _annotate_frames(
                 writer.write(compose(results, job.captions, job.overlay), result.time, result.source.duration)
             for each in records:
                 each.write(result)
-            watcher.progress(done, video.frame_count if video else None)
+            progress.update(done, video.frame_count if video else None)
             # Stopping is how a live source ends, so that is a whole recording.
-            if video and watcher.stop.is_set():
+            if video and progress.stop.is_set():
                 return Summary(done, False, result.counts)
         warnings = [video.warning] if video and video.warning else []
         if writer and writer.lost_sound_tracks:

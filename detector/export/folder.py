@@ -10,15 +10,16 @@ from pathlib import Path
 
 import av
 
-from detector.concurrency import ordered_map
-from detector.errors import UserError, describe
+from detector.errors import UserError
 from detector.export.annotate import Job, Outputs, Summary, annotate, annotate_photo
 from detector.export.records import check_records_name
-from detector.files import atomic, check_output, content_key, same_file, write_json
-from detector.hardware import threads_each
-from detector.images import WRITABLE_SUFFIXES, is_image
-from detector.sources import media_in
-from detector.watcher import Watcher
+from detector.media.photos import WRITABLE_SUFFIXES, is_image
+from detector.media.sources import media_in
+from detector.system.failures import describe
+from detector.system.files import atomic, check_output, content_key, same_file, write_json
+from detector.system.hardware import threads_each
+from detector.system.progress import Progress
+from detector.system.threads import ordered_map
 
 LEDGER_VERSION = 1
 
@@ -58,7 +59,7 @@ class _Ledger:
 
 
 def annotate_folder(
-    source: Path, output: Path, job: Job, wanted: Outputs, overwrite: bool, watcher: Watcher
+    source: Path, output: Path, job: Job, wanted: Outputs, overwrite: bool, progress: Progress
 ) -> FolderSummary:
     """`wanted` names the joined records. Its `copy`, if not None, asks for annotated copies in `output`."""
     if same_file(source, output) or source.resolve().is_relative_to(output.resolve()):
@@ -81,7 +82,7 @@ def annotate_folder(
 
     plans = _plan(files, source, output, wanted, ledger)
     summary = FolderSummary()
-    for done, (file, outcome) in enumerate(_run(plans, job, overwrite, watcher), start=1):
+    for done, (file, outcome) in enumerate(_run(plans, job, overwrite, progress), start=1):
         if isinstance(outcome, Exception):
             message = describe(outcome)
             summary.failures.append(message if file.name in message else f"{file}: {message}")
@@ -90,8 +91,8 @@ def annotate_folder(
         else:
             summary.done += outcome.finished
             summary.warnings += outcome.warnings
-        watcher.progress(done, len(files))
-        if watcher.stop.is_set():
+        progress.update(done, len(files))
+        if progress.stop.is_set():
             return replace(summary, finished=False)
     for kind in ("detections", "counts"):
         if path := getattr(wanted, kind):
@@ -136,7 +137,7 @@ def _plan(files: list[Path], source: Path, output: Path, wanted: Outputs, ledger
 
 
 def _run(
-    plans: list[_Plan], job: Job, overwrite: bool, watcher: Watcher
+    plans: list[_Plan], job: Job, overwrite: bool, progress: Progress
 ) -> Iterator[tuple[Path, Summary | Exception | None]]:
     """Photos run side by side; a video fills the cores by itself. None means already finished."""
     workers = job.models[0].info.workers
@@ -149,7 +150,7 @@ def _run(
             if is_image(plan.file):
                 summary = annotate_photo(plan.file, job, plan.outputs, threads_each(workers))
             else:
-                summary = annotate(plan.file, job, plan.outputs, Watcher(watcher.stop))
+                summary = annotate(plan.file, job, plan.outputs, Progress(progress.stop))
             if summary.finished:
                 plan.receipt.write_text(plan.stamp, encoding="ascii")
             return plan.file, summary

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from detector.datasets.writer import Format, Labelled, write_labels
 from detector.errors import UserError
-from detector.files import partial_path
-from detector.images import is_image, read_image, write_image
+from detector.media.photos import is_image, read_image, write_image
+from detector.media.picture import Frame, Still
+from detector.media.sources import media_in
+from detector.media.video.file import VideoFile
 from detector.models.protocol import Model
-from detector.picture import Frame, Still
-from detector.pipeline import detect
+from detector.pipeline.detect import detect
 from detector.settings import Settings
-from detector.sources import media_in
-from detector.video.file import VideoFile
-from detector.watcher import Watcher
+from detector.system.files import partial_path
+from detector.system.progress import Progress
 
 
 def label(
@@ -23,7 +23,7 @@ def label(
     folder: Path,
     model: Model,
     settings: Settings,
-    watcher: Watcher,
+    progress: Progress,
     format: Format = "yolo",
     every: float = 0.5,
 ) -> tuple[int, list[str]]:
@@ -44,7 +44,7 @@ def label(
     try:
         (draft / "images" / "train").mkdir(parents=True)
         labelled: list[Labelled] = []
-        with closing(_sampled(files, every, watcher, problems)) as frames:
+        with closing(_sampled(files, every, progress, problems)) as frames:
             for stem, frame in frames:
                 entry = Labelled(
                     f"{len(labelled):06}-{stem[:60]}.jpg",
@@ -53,7 +53,7 @@ def label(
                 )
                 write_image(draft / "images" / "train" / entry.file_name, frame.picture.rgb())
                 labelled.append(entry)
-        if watcher.stop.is_set():
+        if progress.stop.is_set():
             return 0, problems
         if not labelled:
             raise UserError(problems[0])
@@ -73,14 +73,14 @@ def label(
 
 
 def _sampled(
-    files: Sequence[Path], every: float, watcher: Watcher, problems: list[str]
+    files: Sequence[Path], every: float, progress: Progress, problems: list[str]
 ) -> Generator[tuple[str, Frame], None, None]:
     for number, file in enumerate(files):
         try:
             for frame, share in _frames_of(file, every, problems):
-                if watcher.stop.is_set():
+                if progress.stop.is_set():
                     return
-                watcher.progress(round(100 * (number + share)), 100 * len(files))
+                progress.update(round(100 * (number + share)), 100 * len(files))
                 yield file.stem, frame
         except UserError as error:
             problems.append(str(error))

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from detector.errors import UserError
-from detector.files import commit, partial_path
-from detector.following.counting import Crossing
 from detector.result import Result
+from detector.system.files import commit, partial_path
+from detector.tracking.counting import Crossing
 
 RECORDS_VERSION = 1
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

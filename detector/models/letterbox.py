@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detector.arrays import Pixels
+from detector.arrays import Pixels, Size
 from detector.detections import Detections
-from detector.picture import Picture, Size, fit
+from detector.media.picture import Picture, fit
 
 PAD_GREY = 114
 

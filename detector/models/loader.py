@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from detector import child
-from detector.decode import FORMAT_VERSION, METADATA_KEY
 from detector.errors import UserError, require_extra
-from detector.files import cache_dir, content_key
-from detector.hardware import Device
+from detector.models.adapters import ultralytics_child
 from detector.models.catalogue import NANO, NANO_FLOAT, NANO_INT8, NANO_ONNX, TORCHVISION_NAMES
-from detector.models.own import OwnModel
 from detector.models.protocol import Model
-from detector.runs import RunFolder
+from detector.models.runs import RunFolder
+from detector.models.yolo.model import YoloModel
+from detector.ops.decode import FORMAT_VERSION, METADATA_KEY
+from detector.system import child
+from detector.system.files import cache_dir, content_key
+from detector.system.hardware import Device
 
 _ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w-]*(\.pt)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -26,9 +27,9 @@ def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
     """Downloads only a model that is asked for by its published name."""
     where, name, path = Device.parse(device), str(model), Path(model).expanduser()
     if name == NANO and where.kind == "cpu" and find_spec("openvino"):
-        from detector.models.vino import VinoNetwork
+        from detector.models.runtimes.openvino import OpenVinoNetwork
 
-        return OwnModel(NANO, VinoNetwork(NANO_INT8))
+        return YoloModel(NANO, OpenVinoNetwork(NANO_INT8))
     if name in (NANO, NANO_FLOAT):
         return _from_onnx(name, NANO_ONNX, where)
     if path.is_file():
@@ -69,7 +70,10 @@ def _from_file(path: Path, device: Device) -> Model:
         exported = cache_dir() / f"own-{FORMAT_VERSION}-{content_key(path)}.onnx"
         if not exported.exists():
             require_extra("train", "Opening a training checkpoint", "torch", "timm", "safetensors", "onnx")
-            child.run("training.export", path, exported)
+            from detector.models.yolo.export import export
+            from detector.models.yolo.weights import load_network
+
+            export(load_network(path), exported)
         return _from_onnx(name, exported, device)
     if suffix in _TORCH_SUFFIXES:
         return (
@@ -81,11 +85,11 @@ def _from_file(path: Path, device: Device) -> Model:
 
 
 def _from_onnx(name: str, path: Path, device: Device) -> Model:
-    from detector.models.runtime import OnnxNetwork
-    from detector.models.ultralytics_onnx import UltralyticsModel
+    from detector.models.adapters.ultralytics_onnx import UltralyticsModel
+    from detector.models.runtimes.onnx_runtime import OnnxNetwork
 
     network = OnnxNetwork(path, device)
-    return OwnModel(name, network) if METADATA_KEY in network.metadata else UltralyticsModel(name, network)
+    return YoloModel(name, network) if METADATA_KEY in network.metadata else UltralyticsModel(name, network)
 
 
 def _is_ultralytics(path: Path) -> bool:
@@ -103,7 +107,7 @@ def _is_ultralytics(path: Path) -> bool:
 
 def _ask_ultralytics(*arguments: str | Path) -> None:
     require_extra("compare", "An Ultralytics model", "ultralytics", "onnx")
-    child.run("detector.models.ultralytics_child", *arguments)
+    child.run(ultralytics_child.__name__, *arguments)
 
 
 def _downloaded(name: str) -> Path:
@@ -122,13 +126,13 @@ def _from_ultralytics(name: str, weights: Path, device: Device) -> Model:
 
 def _from_torchvision(name: str, weights: Path | None, device: Device) -> Model:
     require_extra("compare", f"Opening {name}", "torch", "torchvision")
-    from detector.models.torchvision_model import TorchvisionModel
+    from detector.models.adapters.torchvision_model import TorchvisionModel
 
     return TorchvisionModel(name, weights, device)
 
 
 def _from_hub(name: str, device: Device) -> Model:
     require_extra("compare", "A Hugging Face model", "torch", "transformers", "timm")
-    from detector.models.huggingface import HuggingFaceModel
+    from detector.models.adapters.huggingface import HuggingFaceModel
 
     return HuggingFaceModel(name, device)

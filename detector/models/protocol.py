@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Protocol
 
 import numpy as np
 
 from detector.arrays import Floats
 from detector.detections import Detections
-from detector.picture import Picture
-from detector.stopwatch import Stopwatch
+from detector.media.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,20 @@ class Query:
     every_class: bool = False
     threads: int | None = None
     """For this call, when other work needs the remaining cores. None is as many as help."""
+
+
+class Stopwatch:
+    """Time spent in each stage of the pipeline."""
+
+    def __init__(self) -> None:
+        self.milliseconds: dict[str, float] = {}
+        self._mark = perf_counter()
+
+    def lap(self, stage: str) -> None:
+        """Charges the time since the last lap to `stage`."""
+        now = perf_counter()
+        self.milliseconds[stage] = self.milliseconds.get(stage, 0.0) + (now - self._mark) * 1000
+        self._mark = now
 
 
 class Runner(Protocol):

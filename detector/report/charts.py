@@ -12,9 +12,9 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from detector.evaluation.agreement import Tally
 from detector.evaluation.average_precision import COCO_RECALLS
-from detector.evaluation.trial import Trial
+from detector.evaluation.model_result import ModelResult
+from detector.ops.matching import Tally
 
 Data = ParamSpec("Data")
 
@@ -62,14 +62,14 @@ def _chart(
 
 
 @_chart(5.2, 3.6)
-def speed_against_accuracy(axes: Axes, trials: Sequence[Trial]) -> None:
-    for trial in trials:
+def speed_against_accuracy(axes: Axes, results: Sequence[ModelResult]) -> None:
+    for result in results:
         axes.plot(
-            trial.milliseconds or 0,
-            100 * trial.evaluation.overall.coco_ap,
+            result.milliseconds or 0,
+            100 * result.evaluation.overall.coco_ap,
             "o",
             markersize=10,
-            label=trial.name,
+            label=result.name,
         )
     axes.margins(0.2)
     axes.set(
@@ -78,28 +78,28 @@ def speed_against_accuracy(axes: Axes, trials: Sequence[Trial]) -> None:
     axes.legend(loc="lower right")
 
 
-def _curves(axes: Axes, trials: Sequence[Trial], class_ids: Sequence[int]) -> None:
-    for trial in trials:
+def _curves(axes: Axes, results: Sequence[ModelResult], class_ids: Sequence[int]) -> None:
+    for result in results:
         precision = np.mean(
-            [trial.evaluation.curves[c].precision_at(COCO_RECALLS) for c in class_ids], axis=0
+            [result.evaluation.curves[c].precision_at(COCO_RECALLS) for c in class_ids], axis=0
         )
-        axes.plot(COCO_RECALLS, precision, label=trial.name)
+        axes.plot(COCO_RECALLS, precision, label=result.name)
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
 
 
 @_chart(5.2, 3.6)
-def mean_curves(axes: Axes, trials: Sequence[Trial]) -> None:
-    _curves(axes, trials, list(trials[0].evaluation.curves))
+def mean_curves(axes: Axes, results: Sequence[ModelResult]) -> None:
+    _curves(axes, results, list(results[0].evaluation.curves))
     axes.legend(loc="lower left")
 
 
 @_chart(2.7, 2.2)
-def class_curves(axes: Axes, trials: Sequence[Trial], class_id: int) -> None:
-    _curves(axes, trials, [class_id])
+def class_curves(axes: Axes, results: Sequence[ModelResult], class_id: int) -> None:
+    _curves(axes, results, [class_id])
 
 
 @_chart(10.6, 3.6)
-def gains_and_losses(axes: Axes, first: Trial, other: Trial, colour: str) -> None:
+def gains_and_losses(axes: Axes, first: ModelResult, other: ModelResult, colour: str) -> None:
     rows = zip(first.evaluation.classes.values(), other.evaluation.classes.values(), strict=True)
     gaps = sorted((100 * (b.coco_ap - a.coco_ap), a.name) for a, b in rows)
     gaps = gaps if len(gaps) <= _MOST_BARS else gaps[: _MOST_BARS // 2] + gaps[-_MOST_BARS // 2 :]

@@ -10,11 +10,11 @@ from detector.arrays import Mask
 from detector.detections import Detections
 from detector.drawing.canvas import Canvas
 from detector.drawing.painter import paint_boxes
-from detector.evaluation.agreement import agree
-from detector.evaluation.findings import Findings
-from detector.evaluation.footage import Footage
-from detector.images import read_image
-from detector.picture import Picture, Still, fit, shrunk
+from detector.evaluation.dataset_comparison import DatasetComparison
+from detector.evaluation.video_comparison import VideoComparison
+from detector.media.photos import read_image
+from detector.media.picture import Picture, Still, fit, shrunk
+from detector.ops.matching import agree
 from detector.report.charts import data_uri
 
 _SHOWN, _SIDE = 8, 560
@@ -39,34 +39,35 @@ def _marks(found: Sequence[Detections]) -> Sequence[Mask | None]:
     return agree(*found).only if len(found) == 2 else [None] * len(found)
 
 
-def dataset_gallery(findings: Findings) -> list[Exhibit]:
-    dataset, trials = findings.dataset, findings.trials
-    errors = np.array([trial.evaluation.mistakes.by_image for trial in trials])
-    interest = np.ptp(errors, axis=0) if len(trials) > 1 else errors[0]
+def dataset_gallery(comparison: DatasetComparison) -> list[Exhibit]:
+    dataset, results = comparison.dataset, comparison.results
+    errors = np.array([result.evaluation.mistakes.by_image for result in results])
+    interest = np.ptp(errors, axis=0) if len(results) > 1 else errors[0]
     exhibits = []
     for row in np.argsort(-interest, kind="stable")[: min(_SHOWN, np.count_nonzero(interest))]:
         sample = dataset.samples[row]
         picture = Still(read_image(sample.image))
         labels = Detections(sample.boxes, np.ones(len(sample.boxes)), sample.class_ids, dataset.names)
         found = [
-            trial.detections[row][trial.detections[row].scores >= trial.evaluation.conf] for trial in trials
+            result.detections[row][result.detections[row].scores >= result.evaluation.conf]
+            for result in results
         ]
         panels = [("Labels", _panel(picture, labels, scores=False))]
-        for trial, own, marked, count in zip(trials, found, _marks(found), errors[:, row], strict=True):
+        for result, own, marked, count in zip(results, found, _marks(found), errors[:, row], strict=True):
             panels.append(
-                (f"{trial.name}: {count} error{'s' * (int(count) != 1)}", _panel(picture, own, marked))
+                (f"{result.name}: {count} error{'s' * (int(count) != 1)}", _panel(picture, own, marked))
             )
         exhibits.append(Exhibit(sample.image.name, panels))
     return exhibits
 
 
-def footage_gallery(footage: Footage) -> list[Exhibit]:
+def video_gallery(comparison: VideoComparison) -> list[Exhibit]:
     exhibits = []
-    for count, results in footage.worst:
+    for count, results in comparison.worst:
         found, first = [result.detections for result in results], results[0]
         panels = [
             (name, _panel(first.source.picture, own, marked))
-            for name, own, marked in zip(footage.names, found, _marks(found), strict=True)
+            for name, own, marked in zip(comparison.names, found, _marks(found), strict=True)
         ]
         exhibits.append(
             Exhibit(f"{first.time:.2f} s, frame {first.frame}: {count} found by one model only", panels)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from detector.evaluation.findings import Findings
-from detector.evaluation.footage import Footage
-from detector.files import check_output, write_json, write_text
+from detector.evaluation.dataset_comparison import DatasetComparison
+from detector.evaluation.video_comparison import VideoComparison
+from detector.system.files import check_output, write_json, write_text
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ReportFiles:
             check_output(path, overwrite=overwrite, sources=taken)
             taken.append(path)
 
-    def write(self, outcome: Findings | Footage, with_images: bool = True) -> None:
+    def write(self, outcome: DatasetComparison | VideoComparison, with_images: bool = True) -> None:
         if self.figures:
             write_json(self.figures, outcome.figures())
         if self.page:

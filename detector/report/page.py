@@ -7,17 +7,17 @@ import jinja2
 import numpy as np
 
 from detector.evaluation.bootstrap import RESAMPLES
+from detector.evaluation.dataset_comparison import DatasetComparison
 from detector.evaluation.diagnosis import diagnose, summary
-from detector.evaluation.findings import Findings
-from detector.evaluation.footage import Footage
 from detector.evaluation.scoring import METRICS, Evaluation
+from detector.evaluation.video_comparison import VideoComparison
 from detector.report import charts
-from detector.report.gallery import dataset_gallery, footage_gallery
+from detector.report.gallery import dataset_gallery, video_gallery
 
 _CONFUSION_CLASSES, _CURVE_CLASSES = 14, 8
 
 
-def render(outcome: Findings | Footage, with_images: bool = True) -> str:
+def render(outcome: DatasetComparison | VideoComparison, with_images: bool = True) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("detector.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -25,19 +25,19 @@ def render(outcome: Findings | Footage, with_images: bool = True) -> str:
     templates.globals.update(
         charts=charts, colours=list(itertools.islice(itertools.cycle(charts.COLOURS), 64))
     )
-    if isinstance(outcome, Footage):
-        return templates.get_template("footage.html").render(
-            footage=outcome, gallery=footage_gallery(outcome)
-        )
-    classes = outcome.trials[0].evaluation.classes
+    if isinstance(outcome, VideoComparison):
+        return templates.get_template("video.html").render(comparison=outcome, gallery=video_gallery(outcome))
+    classes = outcome.results[0].evaluation.classes
     commonest = sorted(classes, key=lambda class_id: -classes[class_id].objects)
     return templates.get_template("dataset.html").render(
-        findings=outcome,
-        trials=outcome.trials,
+        comparison=outcome,
+        results=outcome.results,
         metrics=METRICS,
         commonest=commonest,
         curve_classes=commonest[:_CURVE_CLASSES],
-        confusions=[_confusion(trial.evaluation, commonest[:_CONFUSION_CLASSES]) for trial in outcome.trials],
+        confusions=[
+            _confusion(result.evaluation, commonest[:_CONFUSION_CLASSES]) for result in outcome.results
+        ],
         gallery=dataset_gallery(outcome) if with_images else [],
         summary=summary,
         diagnose=diagnose,

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torchvision.ops import sigmoid_focal_loss
 
-from detector.decode import HeadSpec, decode
-from training.assignment import Targets, assign_best, assign_centre
-from training.grid import Grid, flatten
-from training.loss import box_loss, loss_parts, object_loss
+from detector.ops.decode import HeadSpec, decode
+from training.loss.assignment import Targets, assign_centre, assign_task_aligned
+from training.loss.grid import Grid, flatten
+from training.loss.yolo_loss import box_loss, loss_parts, object_loss
 from training.recipe import PRESETS
 
 SIZE = 128
@@ -68,7 +68,7 @@ def test_the_centre_rule_picks_the_cell_and_the_anchor_of_best_shape():
     assert grid.anchors[slots].tolist() == [[75, 170], [30, 60]]
 
 
-@pytest.mark.parametrize(("preset", "assign"), [("classic", assign_centre), ("modern", assign_best)])
+@pytest.mark.parametrize(("preset", "assign"), [("classic", assign_centre), ("modern", assign_task_aligned)])
 @pytest.mark.parametrize("second", [[40, 40, 70, 100], [42, 41, 70, 96]])
 def test_no_slot_gets_two_objects(preset, assign, second):
     slots, quality = assign(*setting(preset, [[40, 40, 70, 100], second], [0, 1]))
@@ -79,7 +79,7 @@ def test_no_slot_gets_two_objects(preset, assign, second):
 
 def test_the_best_rule_takes_ten_slots_in_the_box_and_none_for_padding():
     raw, targets, grid = setting("modern", [[30, 30, 90, 100], [0, 0, 1, 1]])
-    slots, quality = assign_best(raw, targets._replace(real=torch.tensor([True, False])), grid)
+    slots, quality = assign_task_aligned(raw, targets._replace(real=torch.tensor([True, False])), grid)
     centres = (grid.cells[slots[0]] + 0.5) * grid.strides[slots[0]]
     assert (quality > 0).sum(1).tolist() == [10, 0]
     assert ((centres > targets.boxes[0, :2]) & (centres < targets.boxes[0, 2:])).all()

@@ -5,9 +5,9 @@ from PIL import Image
 
 from detector.datasets.dataset import Label, Sample
 from detector.datasets.reader import read_for_scoring
-from training.augment import Augmenter
-from training.batches import Batches
-from training.photos import DevicePhotos, open_photos
+from training.data.augment import Augmenter
+from training.data.batches import Batches
+from training.data.photos import DevicePhotos, open_photos
 from training.recipe import Recipe
 
 CPU = torch.device("cpu")

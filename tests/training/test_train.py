@@ -8,22 +8,22 @@ import numpy as np
 import pytest
 import torch
 
-from detector import child
-from detector.decode import HeadSpec
 from detector.models.catalogue import NANO_WEIGHTS
 from detector.models.loader import load_model
-from detector.runs import RunFolder
-from tests.shapes import NAMES, write_shapes
-from tests.support import lookonce, refusal, shared, start_lookonce, succeeded, wait_for
+from detector.models.runs import RunFolder
+from detector.models.yolo.weights import load_network
+from detector.ops.decode import HeadSpec
+from detector.system import child
+from tests.helpers.shapes import NAMES, write_shapes
+from tests.helpers.support import lookonce, refusal, shared, start_lookonce, succeeded, wait_for
 from tests.training.test_assignment_and_loss import setting
 from training.anchors import cluster, coverage
-from training.checkpoint import read_checkpoint
-from training.data import load_data
-from training.grid import Grid, flatten
-from training.loss import loss_parts
+from training.data.splits import load_data
+from training.loss.grid import Grid, flatten
+from training.loss.yolo_loss import loss_parts
 from training.recipe import Recipe
-from training.start import first_network
-from training.weights import load_network
+from training.run.checkpoint import read_checkpoint
+from training.run.pretrained import first_network
 
 TINY = ("--size", 64, "--device", "cpu")
 
@@ -154,18 +154,18 @@ def test_k_means_finds_the_shapes_that_made_the_boxes():
 
 @torch.no_grad()
 def test_fine_tuning_keeps_classes_of_the_same_name_even_with_new_anchors(photo):
-    donor = load_network(NANO_WEIGHTS)
+    pretrained = load_network(NANO_WEIGHTS)
     anchors = tuple(((3 * stride, 5 * stride),) for stride in (8, 16, 32))
     network = first_network(
-        HeadSpec(("moggy", "Sofa"), 128, (8, 16, 32), anchors, 5), donor, None, False
+        HeadSpec(("moggy", "Sofa"), 128, (8, 16, 32), anchors, 5), pretrained, None, False
     ).eval()
     images = torch.tensor(photo[None, :128, :128]).permute(0, 3, 1, 2).float()
     (old, old_grid), (new, new_grid) = (
-        (flatten(each(images))[0], Grid(each.head_spec, 128)) for each in (donor, network)
+        (flatten(each(images))[0], Grid(each.head_spec, 128)) for each in (pretrained, network)
     )
     slots = torch.arange(len(old))
     torch.testing.assert_close(
-        new[:, [4, 6]], old[:, [4, 5 + donor.head_spec.names.index("couch")]], atol=1e-3, rtol=0
+        new[:, [4, 6]], old[:, [4, 5 + pretrained.head_spec.names.index("couch")]], atol=1e-3, rtol=0
     )
     torch.testing.assert_close(new_grid.decode(new, slots), old_grid.decode(old, slots), atol=0.05, rtol=0)
 

@@ -30,9 +30,9 @@ def anchors(
 
     from detector.commands.terminal import out
     from detector.datasets.reader import find_splits, read_split
-    from detector.files import check_output
+    from detector.system.files import check_output
     from training.anchors import cluster, coverage, format_anchors
-    from training.data import relative_sides
+    from training.data.splits import relative_sides
     from training.plots import plot_anchors
 
     check_output(plot, overwrite=overwrite)

@@ -63,14 +63,14 @@ def train(
     require_extra("train", "Training", "torch", "timm", "safetensors", "onnx", "filelock", "psutil")
     from detector.commands.printing import print_evaluation
     from detector.commands.terminal import INTERRUPTED, out
-    from detector.runs import RunFolder
-    from training import run
+    from detector.models.runs import RunFolder
     from training.anchors import parse_anchors
+    from training.run import train as run
 
     options = {
         "size": size,
         "batch": batch,
-        "rate": rate,
+        "learning_rate": rate,
         "anchors": None if anchors is None else parse_anchors(anchors),
         "box_loss": box_loss,
         "object_loss": object_loss,

@@ -8,11 +8,11 @@ import typer
 
 from detector.commands.terminal import run_and_exit
 from detector.datasets.reader import find_splits, read_for_training
-from detector.decode import METADATA_KEY, HeadSpec
-from detector.files import atomic
-from detector.images import read_image
+from detector.media.photos import read_image
+from detector.media.picture import Still
 from detector.models.letterbox import Letterbox
-from detector.picture import Still
+from detector.ops.decode import METADATA_KEY, HeadSpec
+from detector.system.files import atomic
 from training.int8.calibrate import choose_scales, equalise, free_shortcuts
 from training.int8.graph import Graph
 from training.int8.rounding import round_weights

@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from torch import Tensor
 
 from detector.errors import UserError
-from training.network import IMAGENET_DEVIATION, IMAGENET_MEAN
+from detector.models.yolo.network import IMAGENET_DEVIATION, IMAGENET_MEAN
 
 INPUT = "input"
 MID_GREY = 128

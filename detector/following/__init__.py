@@ -1,1 +1,0 @@
-"""What carries over from frame to frame: motion, tracks, blur and counts."""

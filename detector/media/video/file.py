@@ -1,0 +1,141 @@
+"""A video file."""
+
+import contextlib
+import itertools
+from collections.abc import Generator
+from pathlib import Path
+from typing import Self
+
+import av
+from av.container import InputContainer
+
+from detector.errors import UserError
+from detector.media.picture import Frame
+from detector.media.video.decoder import Decoder
+from detector.media.video.timeline import Timeline
+
+_TS_PACKET_SIZES = (188, 192, 204)
+_SHORT_BY = 0.5
+"""Seconds short of its stated length at which a file counts as cut off."""
+_HAIR = 1e-5
+
+
+def open_file(path: Path) -> InputContainer:
+    path.open("rb").close()  # The system's own words for a missing or forbidden file.
+    try:
+        # The prefix keeps a colon in the name from meaning a protocol.
+        # The list keeps a playlist off the network.
+        options = {"protocol_whitelist": "file"}
+        return av.open(f"file:{path.resolve()}", container_options=options, metadata_errors="ignore")
+    except av.FFmpegError:
+        raise UserError(
+            f"{path} is not a video, or is cut off before its index. Use a complete copy."
+        ) from None
+
+
+class VideoFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._open()
+        container, stream = self._container, self._decoder.stream
+        self.rate = self._decoder.rate
+        starts = [
+            s.start_time * s.time_base
+            for s in (stream, *container.streams.audio)
+            if s.start_time is not None and s.time_base
+        ]
+        self.origin = float(min(starts)) if starts else None
+        """The timestamp at which playback starts."""
+        self.duration = (container.duration or 0) / av.time_base
+        if "matroska" in container.format.name:  # It states where it ends, not how long it is.
+            self.duration -= self.origin or 0
+        self.frame_count = stream.frames or round(self.duration * self.rate)
+        """An estimate, for progress bars."""
+        self.warning: str | None = None
+        """After reading to the end: where the file is damaged or cut off, if it is."""
+
+    def _open(self) -> None:
+        self._container = open_file(self.path)
+        self._decoder = Decoder(self._container, str(self.path))
+        self._decoder.stream.thread_type = "AUTO"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._container.close()
+
+    def timeline(self) -> Timeline:
+        return Timeline(
+            self.origin, may_jump=av.format.Flags.ts_discont in av.format.Flags(self._container.format.flags)
+        )
+
+    def frames(self) -> Generator[Frame, None, None]:
+        """Every frame that can be read. Call it once, on a file just opened."""
+        count, stopped = 0, False
+        try:
+            for frame in self._decoder.frames(self.timeline()):
+                count += 1
+                yield frame
+        except av.FFmpegError:
+            stopped = True
+        if not count:
+            raise UserError(f"{self.path} is damaged: none of its frames can be read. Use another copy.")
+        reached, damaged_at = self._decoder.reached, self._decoder.damaged_at
+        stop = f"Reading stopped at {reached:.2f} s, after {count} frames."
+        if stopped or self._ends_early():
+            self.warning = f"{self.path} is cut off or damaged. {stop}"
+        elif damaged_at is not None:
+            self.warning = f"{self.path} is damaged near {damaged_at:.2f} s. {stop}"
+
+    def _ends_early(self) -> bool:
+        stream, name = self._decoder.stream, self._container.format.name
+        if name == "mpegts":  # It states no length, but is made of whole packets.
+            return all(self.path.stat().st_size % size for size in _TS_PACKET_SIZES)
+        tick = float(stream.time_base or 0)
+        if name == "avi":
+            stated = stream.frames * tick
+        elif stream.duration:
+            stated = stream.duration * tick
+        else:
+            stated = self._tagged_end() or (0 if self._container.streams.audio else self.duration)
+        return self._decoder.reached < stated - _SHORT_BY
+
+    def _tagged_end(self) -> float:
+        """Matroska's own end for the picture. The file's is that of the sound, if that runs longer."""
+        try:
+            hours, minutes, seconds = map(float, self._decoder.stream.metadata.get("DURATION", "").split(":"))
+        except ValueError:
+            return 0.0
+        return 3600 * hours + 60 * minutes + seconds - (self.origin or 0)
+
+    def frames_from(self, time: float) -> Generator[Frame, None, None]:
+        """From the frame that shows at `time`. Their indices are estimated from the frame rate."""
+        for margin in (0, 1, 4, 16, time + 1):  # Some formats seek past the mark, or to no key frame.
+            decoded = self._decoded_near(time - margin)
+            showing = next(decoded, None)
+            placed = showing and showing[0].best_effort_timestamp is not None and showing[1] <= time + _HAIR
+            if placed or margin >= time:
+                break
+        following = []
+        for candidate in decoded:
+            if candidate[1] > time + _HAIR:
+                following.append(candidate)
+                break
+            showing = candidate
+        if showing:
+            remaining = itertools.chain([showing], following, decoded)
+            for index, each in enumerate(remaining, start=round(showing[1] * self.rate)):
+                yield self._decoder.present(index, *each)
+
+    def _decoded_near(self, time: float) -> Generator[tuple[av.VideoFrame, float, float], None, None]:
+        stream = self._decoder.stream
+        with contextlib.suppress(av.FFmpegError):
+            if time > 0 and self.origin is not None and stream.time_base:
+                self._container.seek(round((time + self.origin) / stream.time_base), stream=stream)
+            elif time > 0:
+                return
+            else:  # Any format can be opened again, and not all can seek to their start.
+                self._container.close()
+                self._open()
+            yield from self._decoder.decoded(self.timeline())

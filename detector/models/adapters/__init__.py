@@ -1,0 +1,1 @@
+"""Other frameworks' detectors, behind our `Model` protocol."""

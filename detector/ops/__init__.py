@@ -1,0 +1,1 @@
+"""The method in plain NumPy: boxes, decoding, NMS, tiles and matching."""

@@ -1,0 +1,1 @@
+"""A job, and the way of a frame through it."""

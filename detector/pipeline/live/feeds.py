@@ -1,0 +1,95 @@
+"""Sources that deliver frames in their own time, each on its own thread."""
+
+import itertools
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from detector.media.photos import read_image
+from detector.media.picture import Frame, Still
+from detector.media.video.reconnect import Live, reconnecting
+from detector.system.failures import describe
+from detector.system.hardware import release_freed_memory
+from detector.system.progress import Progress
+
+Kind = TypeVar("Kind")
+
+_serials = itertools.count(1)
+
+
+@dataclass(frozen=True, eq=False)
+class FeedFrame:
+    """A frame as it was delivered."""
+
+    frame: Frame
+    source: object
+    serial: int
+    segment: object
+    """The same for frames that follow on from each other. A seek or a new source starts another."""
+    arrived: float
+    interval: float
+    """Seconds until the next is due."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What is wrong with a source. None means that it is well again."""
+
+    text: str | None
+    retrying: bool = False
+
+
+class Feed(ABC, Generic[Kind]):
+    def __init__(
+        self, source: Kind, deliver: Callable[[FeedFrame], None], notify: Callable[[Notice], None]
+    ) -> None:
+        self.source, self._deliver, self._notify = source, deliver, notify
+        self._stop, self._segment = threading.Event(), object()
+        self.thread = threading.Thread(target=self._guarded, name="lookonce-feed")
+
+    def close(self) -> None:
+        """Returns at once. Join `thread` to wait until the source is released."""
+        self._stop.set()
+
+    @abstractmethod
+    def _run(self) -> None: ...
+
+    def _guarded(self) -> None:
+        try:
+            self._run()
+        except Exception as error:  # The window must outlive any source.
+            self._tell(Notice(describe(error)))
+        release_freed_memory()
+
+    def _tell(self, notice: Notice) -> None:
+        if not self._stop.is_set():
+            self._notify(notice)
+
+    def _send(self, frame: Frame, speed: float = 1.0) -> None:
+        if not self._stop.is_set():
+            self._deliver(
+                FeedFrame(
+                    frame,
+                    self.source,
+                    next(_serials),
+                    self._segment,
+                    time.monotonic(),
+                    frame.duration / speed,
+                )
+            )
+
+
+class PhotoFeed(Feed[Path]):
+    def _run(self) -> None:
+        self._send(Frame(Still(read_image(self.source))))
+
+
+class LiveFeed(Feed[Live]):
+    def _run(self) -> None:
+        progress = Progress(self._stop, report=lambda problem: self._tell(Notice(problem, retrying=True)))
+        for frame in reconnecting(self.source, progress):
+            self._send(frame)

@@ -1,0 +1,1 @@
+"""What lookonce needs of the machine: files, threads, child processes, hardware and the log."""

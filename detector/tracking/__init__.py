@@ -1,0 +1,1 @@
+"""What carries over from frame to frame: optical flow, tracks, blur and counts."""

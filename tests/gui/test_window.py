@@ -1,0 +1,260 @@
+import csv
+import shutil
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDesktopServices, QDropEvent
+from PyQt6.QtWidgets import QInputDialog, QLabel
+
+from detector.datasets.reader import read_for_scoring
+from detector.media.sources import SAMPLE, parse_source
+from detector.tracking.regions import load_regions
+from gui.preferences import preferences_file
+from gui.watch import model_picker
+from gui.watch.class_list import BLUR, COUNT, NAME
+from tests.helpers.media import frame_times, pictures, streams
+from tests.helpers.stream_server import PASSWORD, mjpeg_camera
+from tests.helpers.support import ScriptedModel, lookonce, succeeded
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def labels(window, model=0):
+    view = window.stage.view
+    return view.results[model].detections.labels if view and len(view.results) > model else []
+
+
+def frame(window):
+    return window.stage.view and window.stage.view.feed_frame.frame.index
+
+
+@pytest.fixture
+def paused(open_window, until):
+    window = open_window(SAMPLE)
+    window.session.player.step(forward=False)
+    window.session.player.seek(0)
+    until(lambda: frame(window) == 0 and "cat" in labels(window) and window.exports.copy.isEnabled())
+    return window
+
+
+def test_a_newcomer_without_a_camera_sees_boxes_on_the_sample(open_window, until, monkeypatch):
+    monkeypatch.setattr("gui.window.list_cameras", list)
+    window = open_window()
+    until(lambda: "No camera" in window.welcome.hint.text())
+    window.welcome.sample.click()
+    until(lambda: "person" in labels(window) and "FPS" in window.status.rate.text())
+    until(lambda: window.sidebar.classes.items["cat"].text(COUNT) == "1")
+    assert "network" in window.status.stages.text()
+    assert "frame age" in window.status.ages.text()
+
+
+def test_the_picture_on_screen_has_the_right_colours(paused, photo):
+    (pane,) = paused.stage.view.panes
+    height, width = pane.bgra.shape[:2]
+    shown = paused.stage.grab().toImage().pixelColor(pane.left + width // 4, pane.top + height * 4 // 5)
+    assert shown.getRgb()[:3] == pytest.approx(tuple(photo[432, 240]), abs=25)
+
+
+def test_keys_step_and_seek_and_controls_act_on_a_paused_frame(paused, until, qtbot):
+    for key, modifier, index in ((Qt.Key.Key_Right, PLAIN, 1), (Qt.Key.Key_Left, PLAIN, 0)):
+        qtbot.keyClick(paused, key, modifier)
+        until(
+            lambda index=index: (
+                frame(paused) == index
+                and paused.stage.view.inference.feed_frame is paused.stage.view.feed_frame
+            )
+        )
+    inference, before = paused.stage.view.inference, len(labels(paused))
+    paused.sidebar.conf.slider.setValue(1)
+    until(lambda: len(labels(paused)) > before)
+    paused.sidebar.classes.items["cat"].setCheckState(NAME, Qt.CheckState.Unchecked)
+    until(lambda: "cat" not in labels(paused))
+    paused.sidebar.classes.items["cat"].setCheckState(BLUR, Qt.CheckState.Checked)
+    until(lambda: len(paused.stage.view.results[0].blurred))
+    assert paused.stage.view.inference is inference
+    paused.transport.position.setValue(4000)
+    until(lambda: frame(paused) == 120)
+
+
+def test_settings_are_remembered(open_window, paused):
+    paused.sidebar.conf.slider.setValue(60)
+    paused.sidebar.track.click()
+    paused.set_theme("dark")
+    paused.close()
+    again = open_window()
+    assert (again.sidebar.conf.slider.value(), again.sidebar.track.isChecked()) == (60, True)
+    assert (again.preferences.theme, again.preferences.recent) == ("dark", [str(SAMPLE)])
+
+
+def test_a_bad_file_or_model_shows_its_error_as_text_and_the_window_stays_usable(
+    open_window, until, tmp_path, photo
+):
+    bad = tmp_path / "<b>bad.mp4"
+    bad.write_text("no video")
+    window = open_window(bad, models=["missing.onnx"])
+    until(lambda: window.banner.isVisible() and window.session.engine.choices.models)
+    assert all(
+        each.textFormat() == Qt.TextFormat.PlainText
+        for each in window.findChildren(QLabel)
+        if each.text() and each.isVisible()
+    )
+    Image.fromarray(photo).save(tmp_path / "good.png")
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(str(tmp_path / "good.png"))])
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
+    until(lambda: "cat" in labels(window))
+    assert not window.banner.isVisible()
+
+
+def test_a_camera_is_chosen_by_name_and_freed_at_the_close(open_window, until, camera):
+    window = open_window()
+    window.sources.cameras.aboutToShow.emit()
+    entry = window.sources.cameras.actions()[0]
+    assert entry.text() == "Desk <b>cam</b> && mic"
+    entry.trigger()
+    until(lambda: labels(window))
+    window.sources.resolutions.actions()[0].trigger()
+    until(lambda: window.stage.view and window.stage.view.feed_frame.frame.picture.size == (640, 480))
+    window.close()
+    assert camera.open_handles == 0
+
+
+@pytest.mark.parametrize("milliseconds", [0, 20, 150])
+def test_closing_at_any_moment(open_window, qtbot, camera, milliseconds):
+    window = open_window(parse_source(0))
+    qtbot.wait(milliseconds)
+    window.close()
+    assert camera.open_handles == 0
+
+
+def test_a_password_reaches_neither_the_title_nor_the_settings(open_window, until, photo):
+    with mjpeg_camera(photo) as url:
+        window = open_window(parse_source(url))
+        until(lambda: labels(window))
+        window.close()
+    assert "127.0.0.1" in window.windowTitle()
+    assert PASSWORD not in window.windowTitle() + preferences_file().read_text()
+
+
+def test_snapshot_export_and_data_set(paused, until, answer, tmp_path, monkeypatch):
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_, **__: ("COCO", True))
+    exports = paused.exports
+    for command, name in (
+        (exports.snapshot, "s.png"),
+        (exports.copy, "c.mp4"),
+        (exports.detections, "d.csv"),
+        (exports.dataset, "data"),
+    ):
+        path = answer(tmp_path / name)
+        command.trigger()
+        until(lambda path=path: path.exists() and not paused.tasks.running)
+    assert Image.open(tmp_path / "s.png").size == (960, 540)
+    assert len(frame_times(tmp_path / "c.mp4")) == 240
+    assert read_for_scoring(tmp_path / "data").format == "COCO"
+
+
+def test_a_cancelled_export_is_named_as_partial(paused, until, answer, tmp_path):
+    answer(tmp_path / "c.mp4")
+    paused.exports.copy.trigger()
+    paused.tasks.running[-1].stop()
+    until(lambda: "c.partial.mp4" in paused.banner.message.text())
+    assert len(frame_times(tmp_path / "c.partial.mp4")) < 240
+    assert not (tmp_path / "c.mp4").exists()
+
+
+def test_a_recording_lasts_as_long_as_it_ran_through_a_change_of_source_and_a_close(
+    paused, until, answer, tmp_path, qtbot, camera
+):
+    path = answer(tmp_path / "r.mp4")
+    paused.exports.record.trigger()
+    began = time.monotonic()
+    qtbot.wait(500)
+    paused.session.open(parse_source(0))
+    until(lambda: (frame(paused) or 0) > 10)
+    lasted = time.monotonic() - began
+    paused.close()
+    assert lasted - 0.1 <= float(streams(path, "video")[0]["duration"]) <= time.monotonic() - began + 0.1
+    assert np.abs(pictures(path)[-1] - pictures(path)[0]).mean() < 12
+
+
+def test_lines_and_zones_are_drawn_counted_and_saved_for_the_command(paused, until, answer, tmp_path, qtbot):
+    (pane,) = paused.stage.view.panes
+
+    def click(*points):
+        for x, y in points:
+            qtbot.mouseClick(
+                paused.stage,
+                LEFT,
+                pos=QPoint(
+                    pane.left + round(x * pane.bgra.shape[1]), pane.top + round(y * pane.bgra.shape[0])
+                ),
+            )
+
+    paused.regions.line.trigger()
+    click((0.6, 0.02), (0.6, 0.5))
+    paused.regions.zone.trigger()
+    click((0.1, 0.1), (0.4, 0.1), (0.3, 0.9), (0.1, 0.1))
+    paused.transport.play.trigger()
+    until(lambda: "line 1: cat 1 in" in paused.sidebar.counts.text())
+    for command, name in ((paused.regions.save, "r.json"), (paused.regions.counts, "c.csv")):
+        answer(tmp_path / name)
+        command.trigger()
+    line, zone = load_regions(tmp_path / "r.json")
+    np.testing.assert_allclose(line.points, [(0.6, 0.02), (0.6, 0.5)], atol=0.003)
+    assert len(zone.points) == 3
+    assert ("line 1", "cat") in [
+        (row["region"], row["label"]) for row in csv.DictReader((tmp_path / "c.csv").open())
+    ]
+    assert (
+        "line 1: cat 1 in, 1 out"
+        in succeeded(lookonce("annotate", "sample", "--no-copy", "--regions", tmp_path / "r.json")).stdout
+    )
+
+
+def test_two_models_are_compared_searched_exported_and_reported(paused, until, answer, tmp_path, monkeypatch):
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)
+    paused.picker.load(["nano", "nano-float"])
+    until(
+        lambda: (
+            labels(paused, 1)
+            and "agreement" in paused.status.agreement.text()
+            and paused.transport.disagreement.isEnabled()
+        )
+    )
+    assert len(paused.stage.view.panes) == 2
+    paused.transport.disagreement.trigger()
+    until(lambda: frame(paused))
+    for command, name in ((paused.exports.copy, "c.mp4"), (paused.exports.video_report, "r.html")):
+        path = answer(tmp_path / name)
+        command.trigger()
+        until(path.exists)
+    assert streams(tmp_path / "c.mp4", "video")[0]["width"] == 1920
+    paused.sidebar.overlay.click()
+    until(lambda: len(paused.stage.view.panes) == 1)
+
+
+def test_the_iou_slider_is_off_for_a_model_without_nms(paused, until, monkeypatch):
+    monkeypatch.setattr(
+        model_picker, "load_model", lambda *_: ScriptedModel(lambda _: [[0, 0, 9, 9, 0.9, 1]], uses_nms=False)
+    )
+    paused.picker.load(["other"])
+    until(lambda: labels(paused) == ["dog"])
+    assert not paused.sidebar.iou.isEnabled()
+
+
+def test_training_is_watched_stopped_and_its_model_shown_beside_nano(paused, until, shapes, tmp_path):
+    dialog = paused.training
+    paused.show_training()
+    dialog.data.setText(str(shutil.copytree(shapes, tmp_path / "my shapes")))
+    dialog.folder.setText(str(tmp_path / "run"))
+    dialog.start.click()
+    until(lambda: dialog.losses.series)
+    assert not dialog.grab().isNull()
+    dialog.stop.click()
+    until(dialog.compare.isEnabled)
+    dialog.compare.click()
+    until(lambda: paused.stage.view.choices.captions == ["nano", "run/model.partial.onnx"])
+    assert "disc" in paused.sidebar.classes.items

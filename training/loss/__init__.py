@@ -1,0 +1,1 @@
+"""What the head is asked to predict, and how far off it is."""

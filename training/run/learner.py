@@ -1,0 +1,73 @@
+"""One step of learning: batch in, weights moved."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from detector.models.yolo.network import Network
+from training.data.batches import Batch
+from training.loss.grid import Grid, flatten
+from training.loss.yolo_loss import loss_parts
+from training.recipe import Recipe
+from training.run.distributed import DistributedContext
+from training.run.optimiser import ModelEma, Optimiser, learning_rate_share
+
+_BATCH_NORM_MOMENTUM = 0.03
+_LIVE, _OPTIMISER = "live/", "optimiser/"
+
+
+class Learner:
+    def __init__(
+        self,
+        network: Network,
+        recipe: Recipe,
+        render: Callable[..., Tensor],
+        context: DistributedContext,
+        compiled: bool = False,
+    ) -> None:
+        self._network = network.to(context.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        for module in network.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.train(not recipe.freeze_batch_norm).momentum = _BATCH_NORM_MOMENTUM
+            elif isinstance(module, nn.Conv2d) and module.groups > 1 and recipe.freeze_depthwise:
+                module.weight.requires_grad_(False)
+        self._recipe, self._device, self._dtype = recipe, context.device, context.dtype
+        self._grid = Grid(network.head_spec, recipe.size, context.device)
+        self._optimiser = Optimiser(network, recipe, context.dtype)
+        self.ema = ModelEma(network)
+
+        self._forward: Callable[[Tensor], list[Tensor]] = network
+        self._render, self._loss = render, loss_parts
+        if context.processes > 1:
+            self._forward = DistributedDataParallel(network, broadcast_buffers=False)
+        if compiled:
+            # A GPU runs these kernels faster than Python launches them, so a CUDA graph replays them.
+            self._forward = torch.compile(self._forward, mode="reduce-overhead", dynamic=False)
+            self._render, self._loss = (torch.compile(each, dynamic=False) for each in (render, loss_parts))
+
+    def learn(self, batch: Batch, step: int, progress: float) -> Tensor:
+        """Returns the parts of the loss, on the device: reading them would make the CPU wait."""
+        batch = batch.to(self._device)
+        images = self._render(*batch.prepared).permute(0, 3, 1, 2)
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._dtype == torch.bfloat16):
+            raw = flatten(self._forward(images))
+        parts = self._loss(raw, batch.targets, self._grid, self._recipe)
+        parts.sum().backward()
+        self._optimiser.step(learning_rate_share(step, progress))
+        self.ema.update(step)
+        return parts.detach()
+
+    def tensors(self) -> dict[str, Tensor]:
+        """What resuming needs besides the averaged network."""
+        groups = {_LIVE: self._network.state_dict(), _OPTIMISER: self._optimiser.tensors()}
+        return {prefix + name: tensor for prefix, group in groups.items() for name, tensor in group.items()}
+
+    def load(self, tensors: dict[str, Tensor]) -> None:
+        live, optimiser = (
+            {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+            for prefix in (_LIVE, _OPTIMISER)
+        )
+        self._network.load_state_dict(live)
+        self._optimiser.load(optimiser)

@@ -1,0 +1,187 @@
+"""A whole run: from a data set and a few choices to a model file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+from detector.commands.terminal import out, stop_on_interrupt
+from detector.errors import UserError
+from detector.evaluation.scoring import Evaluation
+from detector.models.runs import RunFolder
+from detector.models.yolo.export import export
+from detector.models.yolo.network import Network
+from detector.models.yolo.weights import load_network
+from detector.ops.decode import HeadSpec
+from training.data.batches import Batches
+from training.data.photos import open_photos
+from training.data.splits import TrainingData, check_data, load_data
+from training.plots import plot_curves, preview_batch
+from training.recipe import PRESETS, Preset
+from training.run import defaults
+from training.run.checkpoint import RunState, read_checkpoint
+from training.run.display import training_bar
+from training.run.distributed import DistributedContext, distributed_context
+from training.run.learner import Learner
+from training.run.loop import Loop
+from training.run.pretrained import NOTHING, first_network, load_pretrained
+
+_LOCK = ".lock"
+_VALIDATION_IMAGES, _VALIDATION_IMAGES_A_MINUTE = 5000, 50
+_MINUTES_WORTH_COMPILING, _IMAGES_WORTH_COMPILING = 10, 1_000_000
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Path
+    folder: Path
+    split: str | None = None
+    minutes: float | None = None
+    epochs: int | None = None
+    resume: bool = False
+    preset: Preset = "modern"
+    start: str | None = None
+    backbone: str | None = None
+    device: str | None = None
+    stream: bool = False
+    compiled: bool | None = None
+    chosen: dict[str, Any] = field(default_factory=dict)
+    """Fields of `Recipe` that the user set."""
+
+
+def train(request: Request, started: float) -> tuple[bool, Evaluation | None]:
+    """Returns whether the run finished and, to the leading process, its last validation."""
+    folder = RunFolder(request.folder)
+    with distributed_context(request.device) as context, ExitStack() as stack:
+        if context.leads:
+            stack.enter_context(_claim(folder, request.resume))
+        tensors = None
+        if request.resume:
+            # Only the leader's machine need hold the checkpoint.
+            stored = (
+                (*read_checkpoint(folder.checkpoint), load_network(folder.checkpoint))
+                if context.leads
+                else None
+            )
+            state, tensors, network = context.from_leader(stored)  # type: ignore[misc]
+            data = _same_data(request, state, network)
+        else:
+            pretrained = load_pretrained(request.start, request.backbone)
+            data = _load(request.data, request.split, request.minutes, pretrained)
+            state, network = _begin(request, data, pretrained, context)
+
+        recipe, samples = state.recipe, data.train.samples
+        photos = open_photos(samples, recipe.size, context.device, request.stream, context.processes)
+        batches = Batches(samples, photos, recipe, context.device, context.rank)
+        compiled = (
+            _worth_compiling(state, len(samples), context) if request.compiled is None else request.compiled
+        )
+        learner = Learner(network, recipe, photos.render, context, compiled)
+        if tensors:
+            learner.load(tensors)
+        if context.leads:
+            _introduce(state, data, batches, folder, context)
+
+        with _stop_requests(folder) as stop_wanted, training_bar(context.leads) as report:
+            evaluation = Loop(state, learner, batches, data, folder, context, started).run(
+                stop_wanted, report
+            )
+        finished = state.progress >= 1
+        if context.leads:
+            folder.partial_model.unlink(missing_ok=True)
+            export(learner.ema.network, folder.model if finished else folder.partial_model)
+            plot_curves(state.log, folder.path / "curves.png")
+        return finished, evaluation
+
+
+@contextmanager
+def _claim(folder: RunFolder, resume: bool) -> Iterator[None]:
+    if resume and folder.model.exists():
+        raise UserError(
+            f"The run in {folder.path} is finished. To train on, give --start {folder.checkpoint}."
+        )
+    if not resume and folder.path.exists() and any(entry.name != _LOCK for entry in folder.path.iterdir()):
+        raise UserError(
+            f"{folder.path} is not empty. Choose a new folder, or add --resume to continue its run."
+        )
+    try:
+        with FileLock(folder.path / _LOCK, timeout=0):
+            folder.stop_request.unlink(missing_ok=True)
+            yield
+    except Timeout:
+        raise UserError(f"Another run is using {folder.path}. Stop it, or choose another folder.") from None
+    except UserError:
+        if not folder.checkpoint.exists():
+            (folder.path / "batch.jpg").unlink(missing_ok=True)
+        raise
+
+
+def _load(path: Path, split: str | None, minutes: float | None, network: Network | None) -> TrainingData:
+    most = max(20, round(minutes * _VALIDATION_IMAGES_A_MINUTE)) if minutes else _VALIDATION_IMAGES
+    return load_data(path, split, min(most, _VALIDATION_IMAGES), network.head_spec.names if network else ())
+
+
+def _same_data(request: Request, state: RunState, network: Network) -> TrainingData:
+    asked = request.chosen | {"minutes": request.minutes, "epochs": request.epochs}
+    for name, value in asked.items():
+        stored = (vars(state) | vars(state.recipe))[name]
+        if value not in (None, stored):
+            raise UserError(f"The run has {name} {stored}, and --resume keeps it. Leave that option out.")
+    data = _load(request.data, state.split, state.minutes, network)
+    if data.fingerprint != state.fingerprint:
+        raise UserError(f"{request.data} is not the data that this run began with. Start a new run for it.")
+    return data
+
+
+def _begin(
+    request: Request, data: TrainingData, pretrained: Network | None, context: DistributedContext
+) -> tuple[RunState, Network]:
+    train, recipe = data.train, PRESETS[request.preset]
+    # With other levels, only the donor's backbone is of use.
+    matching = pretrained if pretrained and pretrained.head_spec.strides == recipe.strides else None
+    if matching:
+        recipe = replace(recipe, anchors=sum(matching.head_spec.anchors, ()))
+    recipe = context.from_leader(
+        replace(recipe, **defaults.suit(train, matching, context.device, request.chosen))
+    )
+    torch.manual_seed(recipe.seed)
+    head = HeadSpec(train.names, recipe.size, recipe.strides, recipe.anchors_by_level, recipe.centre_range)
+    network = first_network(head, pretrained, request.backbone, pretrained_backbone=request.start != NOTHING)
+    epochs = (
+        None if request.minutes else request.epochs or defaults.epochs_for(len(train.samples), recipe.batch)
+    )
+    return RunState(recipe, train.split, data.fingerprint, request.minutes, epochs), network
+
+
+def _worth_compiling(state: RunState, images: int, context: DistributedContext) -> bool:
+    long = (state.minutes or 0) >= _MINUTES_WORTH_COMPILING or (
+        state.epochs or 0
+    ) * images >= _IMAGES_WORTH_COMPILING
+    return long and context.device.type == "cuda" and find_spec("triton") is not None
+
+
+def _introduce(
+    state: RunState, data: TrainingData, batches: Batches, folder: RunFolder, context: DistributedContext
+) -> None:
+    recipe, picture = state.recipe, folder.path / "batch.jpg"
+    length = f"{state.minutes:g} minutes" if state.minutes else f"{state.epochs} epochs"
+    preview_batch(batches, context.device, data.train.names, picture)
+    out.print(
+        *check_data(data, recipe.size),
+        f"An augmented batch is in {picture}",
+        f"{length} on {context.processes} x {context.device}: size {recipe.size}, batch {recipe.batch}, "
+        f"rate {recipe.learning_rate:.2g}, photos {batches.photos.where}",
+        sep="\n",
+    )
+
+
+@contextmanager
+def _stop_requests(folder: RunFolder) -> Iterator[Callable[[], bool]]:
+    with stop_on_interrupt() as interrupted:
+        yield lambda: interrupted.is_set() or folder.stop_request.exists()
+    folder.stop_request.unlink(missing_ok=True)
