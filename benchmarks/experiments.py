@@ -17,7 +17,7 @@ from tests.helpers.shapes import write_shapes
 
 def evaluate(*arguments: object) -> dict[str, float]:
     run(lookonce("evaluate", *arguments, "--json", "score.json", "--overwrite"))
-    return json.loads(Path("score.json").read_text())
+    return json.loads(Path("score.json").read_text(encoding="utf-8"))
 
 
 def overlap() -> None:

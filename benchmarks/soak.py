@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QApplication
 
 from benchmarks.harness import PEER, VIDEOS, row, scratch
 from benchmarks.window import STREET, opened, wait
-from detector.media.sources import SAMPLE, parse_source
+from detector.media.sources import SAMPLE, Video, parse_source
 from gui.launch import prepare_for_qt
 from tests.helpers.stand_in_camera import StandInCamera
 from tests.helpers.stream_server import RtspCamera
@@ -28,8 +28,8 @@ def main(minutes: float = 20) -> None:
     with scratch():
         os.environ["LOOKONCE_CONFIG"] = str(Path.cwd())
         StandInCamera(cv2.VideoCapture(str(STREET)).read()[1][..., ::-1]).install(setattr)
-        server, window, process = RtspCamera(Path.cwd()), opened(SAMPLE, track=True), psutil.Process()
-        sources = (parse_source(0), STREET, parse_source(server.url), VIDEOS / "webcam.mkv", SAMPLE)
+        server, window, process = RtspCamera(Path.cwd()), opened(Video(SAMPLE), track=True), psutil.Process()
+        sources = [parse_source(each) for each in (0, STREET, server.url, VIDEOS / "webcam.mkv", SAMPLE)]
         start = time.monotonic()
         row("Minutes", "Threads", "Handles", "MB")
         try:

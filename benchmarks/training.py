@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from benchmarks.harness import DATA, PEER, Command, lookonce, row, run, scratch, yolo
-from detector.datasets.reader import find_splits, read_split
+from detector.datasets.discovery import find_splits
+from detector.datasets.reader import read_split
 from detector.datasets.writer import Labelled, write_labels
 from detector.detections import Detections
 
@@ -17,7 +18,7 @@ def ap50(title: str, command: Command, model: Path) -> tuple[float, float]:
     run(
         lookonce("evaluate", BCCD, "--split", "test", "--model", model, "--json", "score.json", "--overwrite")
     )
-    figures = json.loads(Path("score.json").read_text())
+    figures = json.loads(Path("score.json").read_text(encoding="utf-8"))
     row(title, seconds, 100 * figures["coco_ap50"], 100 * figures["coco_ap"])
     return seconds, 100 * figures["coco_ap50"]
 

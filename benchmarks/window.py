@@ -11,7 +11,7 @@ from PyQt6.QtCore import QEventLoop, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from benchmarks.harness import PEER, VIDEOS, row, run, scratch, yolo
-from detector.media.sources import Source, parse_source
+from detector.media.sources import Source, Video, parse_source
 from detector.pipeline.live.view import View
 from gui.launch import prepare_for_qt
 from gui.preferences import Launch
@@ -46,7 +46,7 @@ def watch(
     painted: dict[int, tuple[float, float, int]] = {}
 
     def note(view: View) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         painted.setdefault(
             view.feed_frame.serial,
             (now, 1000 * (now - born(view)), view.inference.number if view.inference else 0),
@@ -67,7 +67,7 @@ def watch(
 
 
 def while_paused() -> None:
-    window = opened(STREET)
+    window = opened(Video(STREET))
     window.transport.play.trigger()
     wait(2.5)
     before = time.process_time()
@@ -98,7 +98,7 @@ def main() -> None:
             ("720p, nano beside YOLO11n", STREET, 1, {"models": ["nano", PEER]}),
             ("720p, DETR", STREET, 1, {"models": ["facebook/detr-resnet-50"]}),
         ):
-            window = opened(source, **preferences)
+            window = opened(Video(source), **preferences)
             window.transport.speed.setCurrentText(f"{speed}×")
             watch(title, window)
         while_paused()
@@ -111,7 +111,7 @@ def main() -> None:
             camera.exposed_at.clear()
             window = opened(parse_source(0))
             if model:
-                window.session.engine.choose(models=(model,))
+                window.session.use((model,))
                 wait(1)
             watch(
                 f"720p camera, {title}", window, lambda view: camera.exposed_at[view.feed_frame.frame.index]

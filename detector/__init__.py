@@ -15,10 +15,12 @@ from detector.settings import Settings
 from detector.system.environment import configure_dependencies
 
 if TYPE_CHECKING:
-    from detector.api import Detector, load
+    from detector.api import Detector, Session, load
     from detector.detections import Detection, Detections
     from detector.result import Result
     from detector.tracking.regions import Region, load_regions
+
+__version__ = "0.2.0"
 
 __all__ = [
     "Detection",
@@ -26,6 +28,7 @@ __all__ = [
     "Detector",
     "Region",
     "Result",
+    "Session",
     "Settings",
     "UserError",
     "load",
@@ -36,6 +39,7 @@ __all__ = [
 _HOMES = {
     "Detector": "api",
     "load": "api",
+    "Session": "api",
     "Detection": "detections",
     "Detections": "detections",
     "Region": "tracking.regions",

@@ -1,109 +1,150 @@
 """The Python API."""
 
 import logging
-from collections.abc import Generator, Iterable
+import math
+import os
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
-import numpy as np
-from PIL import Image
-
-from detector.arrays import Pixels
 from detector.errors import UserError
-from detector.media.photos import is_image, read_image, to_rgb
-from detector.media.picture import Frame, Still
+from detector.media.inputs import ImageLike, as_frame, is_one_image
+from detector.media.picture import Frame
+from detector.media.reader import open_source
+from detector.media.sources import Folder, Photo, Source, parse_recorded, parse_source
 from detector.models.catalogue import NANO
 from detector.models.loader import load_model
 from detector.models.protocol import Model
-from detector.pipeline.frames import check_classes, detect_frames, detect_still
-from detector.pipeline.state import Effects
+from detector.pipeline.job import Job
+from detector.pipeline.run import FrameRunner, run_photo, run_source
 from detector.result import Result
-from detector.settings import Settings
+from detector.settings import check_number, check_switch
+from detector.system.files import user_path
+from detector.system.hardware import threads_each
+from detector.system.outputs import Claims
 from detector.system.progress import Progress
-from detector.tracking.regions import Region
+from detector.system.threads import ordered_map
 
 if TYPE_CHECKING:
     from detector.datasets.writer import Format
     from detector.export.annotate import Summary
 
-Names = str | Iterable[str]
+PathLike = str | os.PathLike[str]
+
+_USUAL_FPS = 30.0
+_FOR_FRAMES = "For your own frames, use model.session(...); for a file or a list of frames, model.video(...)."
 
 
-def load(model: str | Path = NANO, *, device: str = "cpu", **options: Any) -> "Detector":
+def load(model: PathLike = NANO, *, device: str | int = "cpu", **options: Any) -> "Detector":
     """`model` is as `--model` takes it. `options` are the defaults of every call: see `Detector`."""
-    return Detector(load_model(model, device), **options)
+    return Detector(load_model(_path("model", model), str(device)), **options)
 
 
 class Detector:
-    """Any method also takes these options, for that call alone.
+    """Any method also takes the options of `lookonce annotate` by name, for that call alone.
 
-    They are the fields of `Settings`, and `track`, `blur` (class names) and `regions`.
+    They are the fields of `Settings`, and `track`, `blur`, `regions` and `fast`.
     """
 
     def __init__(self, model: Model, **options: Any) -> None:
         self.model = model
-        self._options = options
-        self._usual = self._choices(options)
+        # An iterator of class names can be read only once, and every call needs them.
+        self._options = {
+            name: list(value) if isinstance(value, Iterator) else value for name, value in options.items()
+        }
+        self._default_job = Job.of([model], **self._options)
+
+    def __repr__(self) -> str:
+        info = self.model.info
+        return f"Detector({info.name}: {len(info.names)} classes at size {info.size}, on {info.runtime})"
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.model.info.names
 
+    @overload
     def __call__(
-        self, image: str | Path | Pixels | Image.Image, *, bgr: bool = False, **options: Any
-    ) -> Result:
-        """Detects in one image. An array is RGB, or with `bgr=True` as OpenCV gives it."""
-        return detect_still(self.model, Frame(_still(image, bgr)), *self._with(options))
+        self, image: list[Any] | tuple[Any, ...], *, bgr: bool = ..., **options: Any
+    ) -> list[Result]: ...
+
+    @overload
+    def __call__(self, image: ImageLike, *, bgr: bool = ..., **options: Any) -> Result: ...
+
+    def __call__(self, image: Any, *, bgr: bool = False, **options: Any) -> Result | list[Result]:
+        """Detects in one image, or in each of a list. An array is RGB, or with `bgr=True` OpenCV's."""
+        job = self._job(options)
+        job.check_for_one_image(_FOR_FRAMES)
+        if is_one_image(image):
+            return run_photo(job, as_frame(image, bgr, _warn))[0]
+        workers = self.model.info.workers
+        frames = (as_frame(each, bgr, _warn, copy=isinstance(image, Iterator)) for each in image)
+        return list(
+            ordered_map(lambda frame: run_photo(job, frame, threads_each(workers))[0], frames, workers)
+        )
+
+    def session(self, *, fps: float = _USUAL_FPS, **options: Any) -> "Session":
+        """For your own frames, `fps` a second. It keeps tracks, counts and blur between calls."""
+        return Session(self._job(options), fps)
 
     def video(
-        self, source: str | int | Path, *, fast: bool = False, **options: Any
+        self,
+        source: PathLike | int | Iterable[ImageLike],
+        *,
+        bgr: bool = False,
+        fps: float | None = None,
+        **options: Any,
     ) -> Generator[Result, None, None]:
-        """A result for every frame of a file, or for the newest frame of a camera or stream."""
-        from detector.media.sources import parse_source
-        from detector.media.video.file import VideoFile
-        from detector.media.video.reconnect import live_frames
+        """A result for every frame of a file or an iterable, or for the newest frame of a camera or stream.
 
-        opened, (settings, effects) = parse_source(source), self._with(options)
-
-        def results(frames: Generator[Frame, None, None], live: bool) -> Generator[Result, None, None]:
-            with closing(detect_frames([self.model], frames, settings, effects, fast, live)) as stream:
-                yield from (result for (result,) in stream)
-
-        if not isinstance(opened, Path):
-            yield from results(live_frames(opened, Progress(report=_warn), backlog=1), live=True)
-        elif is_image(opened):
-            yield self(opened, **options)
-        else:
-            with VideoFile(opened) as video:
-                yield from results(video.frames(), live=False)
-            _warn(video.warning)
+        `bgr` and `fps` describe the frames of an iterable.
+        """
+        job = self._job(options)
+        if not isinstance(source, str | int | os.PathLike):
+            if is_one_image(source):
+                raise UserError("A video is a file, a camera, an address, or any iterable of frames.")
+            session = Session(job, _USUAL_FPS if fps is None else fps)
+            return (session(frame, bgr=bgr) for frame in source)
+        if bgr or fps is not None:
+            raise UserError("bgr and fps describe your own frames. A file or a camera states its own.")
+        opened = parse_source(source if isinstance(source, str | int) else Path(source))
+        if isinstance(opened, Photo):
+            job.check_for_one_image(_FOR_FRAMES)
+        return _results_of(opened, job)
 
     def annotate(
         self,
-        source: str | Path,
-        output: str | Path | None,
+        source: PathLike,
+        output: PathLike | None,
         *,
-        detections: str | Path | None = None,
-        counts: str | Path | None = None,
-        fast: bool = False,
+        detections: PathLike | None = None,
+        counts: PathLike | None = None,
         overwrite: bool = False,
         **options: Any,
     ) -> "Summary":
         """As `lookonce annotate`, for one video or photo."""
-        from detector.export.annotate import Job, Outputs, annotate
-        from detector.media.sources import parse_path
+        from detector.export.annotate import Outputs, annotate, claim_outputs
 
-        path = parse_path(source)
-        copy, records, crossings = (Path(each) if each else None for each in (output, detections, counts))
-        outputs = Outputs(copy, records, crossings)
-        outputs.check(path, overwrite)
-        return annotate(path, Job([self.model], *self._with(options), fast), outputs, Progress())
+        job, opened = self._job(options), parse_recorded(_path("source", source))
+        check_switch("overwrite", overwrite)
+        if isinstance(opened, Folder):
+            raise UserError(f"{opened.path} is a folder. Give one of its files, or use lookonce annotate.")
+        given = {"copy": output, "detections": detections, "counts": counts}
+        wanted = Outputs(
+            **{kind: user_path(_path(kind, path)) for kind, path in given.items() if path is not None}
+        )
+        with Claims(overwrite, [opened.path]) as claims:
+            summary = annotate(opened, job, claim_outputs(claims, wanted, opened), Progress())
+        for warning in summary.warnings:
+            _warn(warning)
+        return summary
 
     def label(
         self,
-        source: str | Path,
-        folder: str | Path,
+        source: PathLike,
+        folder: PathLike,
         *,
         format: "Format" = "yolo",
         every: float = 0.5,
@@ -111,60 +152,60 @@ class Detector:
     ) -> int:
         """As `lookonce label`. Returns the number of images."""
         from detector.export.labelling import label
-        from detector.media.sources import parse_path
 
-        images, problems = label(
-            parse_path(source), Path(folder), self.model, self._with(options)[0], Progress(), format, every
-        )
-        for problem in problems:
-            _warn(problem)
-        return images
+        job, opened = self._job(options), parse_recorded(_path("source", source))
+        summary = label(opened, user_path(_path("folder", folder)), job, Progress(), format, every)
+        for warning in summary.warnings:
+            _warn(warning)
+        return summary.images
 
-    def _with(self, options: dict[str, Any]) -> tuple[Settings, Effects]:
-        return self._choices(self._options | options) if options else self._usual
-
-    def _choices(self, options: dict[str, Any]) -> tuple[Settings, Effects]:
-        def split(
-            track: bool = False,
-            blur: Names = (),
-            regions: Iterable[Region] = (),
-            classes: Names | None = None,
-            **rest: Any,
-        ) -> tuple[Settings, Effects]:
-            return Settings(classes=None if classes is None else _names(classes), **rest), Effects(
-                track, _names(blur), tuple(regions)
-            )
-
-        settings, effects = split(**options)
-        check_classes([self.model], settings, effects)
-        return settings, effects
+    def _job(self, options: dict[str, Any]) -> Job:
+        return Job.of([self.model], **(self._options | options)) if options else self._default_job
 
 
-def _names(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+class Session:
+    """Call it with each frame in turn."""
+
+    def __init__(self, job: Job, fps: float) -> None:
+        check_number("fps", fps, Real, 0.001, 10_000, example=30)
+        self._runner, self._interval = FrameRunner(job), 1 / float(fps)
+        self._last: Frame | None = None
+
+    def __call__(
+        self, image: ImageLike, *, bgr: bool = False, time: float | None = None, **options: Any
+    ) -> Result:
+        """`time` is in seconds, for frames that do not come at a steady rate."""
+        if options:
+            raise UserError(f"A session keeps its options. Give {next(iter(options))} to model.session(...).")
+        # Copied, since a capture loop often reads the next frame into the same array.
+        frame, last = as_frame(image, bgr, _warn, copy=True), self._last
+        if time is None:
+            time = last.time + self._interval if last else 0.0
+        earliest = last.time if last else 0.0
+        check_number("time", time, Real, earliest, math.inf, example=earliest + self._interval)
+        if last and frame.picture.size != last.picture.size:
+            now, before = ("x".join(map(str, each.picture.size)) for each in (frame, last))
+            raise UserError(f"This frame is {now}, and the last was {before}. Start a new session for it.")
+        self._last = replace(frame, index=last.index + 1 if last else 0, time=time, duration=self._interval)
+        return self._runner.run(self._last)[0]
+
+
+def _results_of(source: Source, job: Job) -> Generator[Result, None, None]:
+    with (
+        open_source(source, Progress(report=_warn)) as reader,
+        closing(run_source(job, source, reader.frames)) as stream,
+    ):
+        yield from (result for (result,) in stream)
+    for warning in reader.warnings:
+        _warn(warning)
+
+
+def _path(option: str, given: object) -> str:
+    if not isinstance(given, str | os.PathLike) or not os.fspath(given):
+        raise UserError(f"{option} is {given!r:.60}. Give a path.")
+    return os.fspath(given)
 
 
 def _warn(problem: str | None) -> None:
     if problem:
         logging.getLogger("lookonce").warning(problem)
-
-
-def _still(image: str | Path | Pixels | Image.Image, bgr: bool) -> Still:
-    if isinstance(image, str | Path):
-        return Still(read_image(Path(image)))
-    if isinstance(image, Image.Image):
-        return Still(to_rgb(image))
-    if (
-        not isinstance(image, np.ndarray)
-        or image.dtype != np.uint8
-        or not image.size
-        or image.shape[2:] not in ((), (3,), (4,))
-        or image.ndim < 2
-    ):
-        kind = (
-            f"{image.dtype} of shape {image.shape}" if isinstance(image, np.ndarray) else type(image).__name__
-        )
-        raise UserError(
-            f"Cannot detect in {kind}. Give a path, a Pillow image, or uint8 of shape (height, width, 3)."
-        )
-    return Still(image if image.shape[2:] == (3,) else to_rgb(Image.fromarray(image)), bgr)

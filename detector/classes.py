@@ -27,7 +27,7 @@ _SYNONYMS = {
 def canonical(name: str) -> str:
     """The form in which `Dining_Table` is `diningtable` and `sofa` is `couch`."""
     plain = re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
-    return _SYNONYMS.get(plain, plain)
+    return _SYNONYMS.get(plain, plain) or name
 
 
 def align(names: Sequence[str], to: Sequence[str]) -> Indices:
@@ -39,8 +39,9 @@ def align(names: Sequence[str], to: Sequence[str]) -> Indices:
 
 @lru_cache(maxsize=64)
 def selection(names: tuple[str, ...], wanted: tuple[str, ...]) -> Mask:
-    """Which of `names` are among the `wanted` ones."""
-    return align(names, wanted) >= 0
+    """Which of `names` are among the `wanted` ones. Where both `a` and `A` exist, each means only itself."""
+    loose = [name for name in wanted if name not in names]
+    return np.array([name in wanted for name in names], bool) | (align(names, loose) >= 0)
 
 
 def check_known(wanted: Iterable[str], names: Sequence[str], owner: str) -> None:

@@ -1,6 +1,8 @@
 """Mistakes that a user can mend."""
 
+import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 
 class UserError(Exception):
@@ -12,5 +14,14 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
     missing = [module for module in modules if find_spec(module) is None]
     if missing:
         raise UserError(
-            f'{purpose} needs {", ".join(missing)}. In the lookonce folder, run: pip install ".[{extra}]"'
+            f'{purpose} needs {", ".join(missing)}. In the lookonce folder, run: {_installer()} ".[{extra}]"'
         )
+
+
+def _installer() -> str:
+    """The command that reaches this environment. pip would miss one that a tool manages."""
+    if Path(sys.prefix, "uv-receipt.toml").exists():
+        return "uv tool install --reinstall"
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        return "pipx install --force"
+    return "pip install"

@@ -2,13 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 
 from detector.arrays import Floats, Pixels
 from detector.detections import Detections
-from detector.media.picture import Frame
+from detector.media.photos import encode_image
+from detector.media.picture import Frame, Still, fit, shrunk
+from detector.system.files import user_path
+from detector.system.outputs import Claims
 from detector.tracking.counting import Count, Crossing
+
+_NOTEBOOK_SIDE = 1280
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +42,33 @@ class Result:
     def time(self) -> float:
         return self.source.time
 
-    def image(self) -> Pixels:
-        """A copy of the upright RGB picture, with nothing drawn or blurred."""
-        return self.source.picture.rgb().copy()
+    def image(self, *, bgr: bool = False) -> Pixels:
+        """A copy of the upright picture, with nothing drawn or blurred."""
+        return _ordered(self.source.picture.rgb(), bgr).copy()
 
-    def annotated(self) -> Pixels:
-        """The RGB picture with everything drawn on it."""
+    def annotated(self, *, bgr: bool = False) -> Pixels:
+        """The picture with everything drawn on it. It is RGB, or with `bgr=True` as OpenCV takes it."""
         from detector.drawing.compose import compose_rgb
 
-        return compose_rgb([self])
+        return _ordered(compose_rgb([self]), bgr)
 
     def save(self, path: str | Path) -> None:
-        """Writes `annotated()` as a JPEG, PNG or WebP, replacing any file of that name."""
-        from detector.media.photos import write_image
+        """Writes `annotated()` as a JPEG, PNG or WebP. It replaces any file of that name but its source."""
+        path = user_path(path)
+        content = encode_image(self.annotated(), path)
+        with Claims(sources=[self.source.file]) as claims:
+            claims.file(path, replace=True).save(content)
 
-        write_image(Path(path), self.annotated())
+    def to_records(self) -> list[dict[str, Any]]:
+        """`detections.to_records()`, each with the frame's number and time."""
+        return [{"frame": self.frame, "time": self.time, **each} for each in self.detections.to_records()]
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        drawn = Still(self.annotated())
+        size = fit(drawn.size, min(max(drawn.size), _NOTEBOOK_SIDE))
+        return encode_image(shrunk(drawn, size), Path("result.png"))
+
+
+def _ordered(rgb: Pixels, bgr: bool) -> Pixels:
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR) if bgr else rgb

@@ -1,13 +1,15 @@
 """What a user can choose about detection."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from numbers import Integral, Real
+from typing import Any, Literal, get_args
 
 from detector.errors import UserError
 
 Suppression = Literal["greedy", "diou", "soft"]
 
 MIN_SIZE, MAX_SIZE = 32, 4096
+MAX_BOXES = 100_000
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,27 @@ class Settings:
     tiles: bool = False
 
     def __post_init__(self) -> None:
-        for name, value in (("conf", self.conf), ("iou", self.iou)):
-            if not 0 <= value <= 1:
-                raise UserError(f"{name} is {value:g}. Give a value from 0 to 1, such as 0.5.")
-        if self.size is not None and not MIN_SIZE <= self.size <= MAX_SIZE:
-            raise UserError(f"size is {self.size}. Give a value from {MIN_SIZE} to {MAX_SIZE}, such as 416.")
+        check_number("conf", self.conf, Real, 0, 1, example=0.5)
+        check_number("iou", self.iou, Real, 0, 1, example=0.5)
+        check_number("max_boxes", self.max_boxes, Integral, 1, MAX_BOXES, example=100)
+        if self.size is not None:
+            check_number("size", self.size, Integral, MIN_SIZE, MAX_SIZE, example=512)
         if self.nms not in get_args(Suppression):
             raise UserError(f"nms is {self.nms!r}. Choose from {', '.join(get_args(Suppression))}.")
+        for name in ("across_classes", "every_class", "multi_scale", "tiles"):
+            check_switch(name, getattr(self, name))
+
+
+def check_switch(name: str, value: object) -> None:
+    if value not in (True, False):
+        raise UserError(f"{name} is {value!r}. Give True or False.")
+
+
+def check_number(name: str, value: Any, kind: type, least: float, most: float, example: float) -> None:
+    is_number = isinstance(value, kind) and not isinstance(value, bool)
+    if not is_number or not least <= value <= most:
+        number = "whole number" if kind is Integral else "value"
+        raise UserError(f"{name} is {value!r}. Give a {number} from {least} to {most}, such as {example}.")
 
 
 SCORING = Settings(conf=0.001, iou=0.65, every_class=True, max_boxes=100)

@@ -26,6 +26,7 @@ class Banner(QFrame):
         self.hide()
 
     def show_error(self, text: str) -> None:
+        """No text clears it."""
         self._show(text, "error")
 
     def show_waiting(self, text: str) -> None:
@@ -44,4 +45,4 @@ class Banner(QFrame):
         self.message.setText(text)
         self.setProperty("kind", kind)
         self.setStyleSheet("/* Setting a sheet makes Qt look at the property again. */")
-        self.show()
+        self.setVisible(bool(text))

@@ -1,10 +1,12 @@
 """`lookonce view`, and `lookonce` alone."""
 
+import sys
 from typing import Annotated
 
 from typer import Argument
 
 from detector.commands import options
+from detector.commands.terminal import complain
 from detector.errors import UserError
 
 
@@ -27,6 +29,7 @@ def view(
 ) -> None:
     """Open the window. Give --model twice to see two models side by side."""
     from detector.media.sources import parse_resolution, parse_source
+    from detector.pipeline.options import read_options
     from detector.settings import Settings
     from detector.system.hardware import Device
     from detector.tracking.regions import load_regions
@@ -35,21 +38,36 @@ def view(
 
     if model and len(model) > 2:
         raise UserError("The window shows one or two models. To score more, use: lookonce compare")
-    chosen = options.chosen(classes, size=size, conf=conf, iou=iou, tiles=tiles or None)
-    Settings(**chosen)
+    given = {"size": size, "conf": conf, "iou": iou, "tiles": tiles or None, "track": track or None}
+    for_settings, for_job = read_options(given | {"classes": classes, "blur": blur}, names=())
+    Settings(**for_settings)
     Device.parse(device)
-    given = {
-        "models": model,
-        "track": track,
-        "blur": options.split_names(blur),
-        "resolution": resolution and parse_resolution(resolution),
-    }
-    chosen |= {name: value for name, value in given.items() if value}
+    typed = for_settings | for_job
+    preferences = {name: list(value) if isinstance(value, tuple) else value for name, value in typed.items()}
+    if model:
+        preferences["models"] = model
+    if resolution:
+        preferences["resolution"] = parse_resolution(resolution)
     launch(
         Launch(
             parse_source(source) if source else None,
-            chosen,
+            preferences,
             load_regions(regions) if regions else None,
             device,
+            typed,
         )
     )
+
+
+def complain_in_a_box(line: str) -> None:
+    """For a failure before the window opens, when there may be no console to print to."""
+    if sys.stderr:
+        complain(line)
+        return
+    from PyQt6.QtCore import Qt
+    from PyQt6.QtWidgets import QApplication, QMessageBox
+
+    app = QApplication.instance() or QApplication(["lookonce"])
+    box = QMessageBox(QMessageBox.Icon.Warning, app.applicationName(), line)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -13,7 +14,7 @@ from importlib.util import find_spec
 import cv2
 
 from detector.errors import UserError
-from detector.system.failures import describe
+from detector.system.failures import explain
 from detector.system.hardware import share_one_heap
 from gui.preferences import Launch
 
@@ -27,8 +28,10 @@ def prepare_for_qt() -> None:
             del os.environ[name]
     share_one_heap()
     cv2.setNumThreads(0)  # Each stage has its own thread already.
-    if sys.platform == "win32":  # There these fail to load once Qt has.
-        for module in filter(find_spec, ("onnxruntime", "torch")):
+    if sys.platform == "win32":
+        # The task bar otherwise takes the window for Python's, and shows Python's icon.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("lookonce")
+        for module in filter(find_spec, ("onnxruntime", "torch")):  # These fail to load once Qt has.
             importlib.import_module(module)
     if sys.platform == "linux" and not (
         os.environ.get("QT_QPA_PLATFORM") or os.environ.get("WAYLAND_DISPLAY")
@@ -53,14 +56,20 @@ def launch(request: Launch) -> None:
         from PyQt6.QtWidgets import QApplication
     except ImportError as error:
         raise _missing_library(error) from None
+    from gui.style.icons import app_icon
     from gui.window import Window
 
     app = QApplication(["lookonce"])
+    app.setWindowIcon(app_icon())
     window = Window(request)
     window.closed.connect(lambda: app.exit())
-    sys.excepthook = lambda _kind, error, _trace: window.banner.show_error(
-        describe(error)
-    )  # PyQt would abort.
+
+    def show_failure(error: BaseException | None) -> None:
+        if error:
+            window.tasks.failed.emit(explain(error))
+
+    sys.excepthook = lambda _kind, error, _trace: show_failure(error)  # PyQt would abort.
+    threading.excepthook = lambda failure: show_failure(failure.exc_value)
     with _closing_on_signals(window.close):
         window.show()
         app.exec()

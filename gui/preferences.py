@@ -14,7 +14,8 @@ from detector.media.sources import Source
 from detector.media.video.camera import DEFAULT_RESOLUTION
 from detector.models.catalogue import NANO
 from detector.settings import Settings
-from detector.system.files import unused_name, write_json
+from detector.system.files import patiently, unused_name, write_json
+from detector.system.redaction import address_key, redact
 from detector.tracking.regions import Region
 
 PREFERENCES_VERSION = 1
@@ -59,12 +60,21 @@ class Preferences:
         return tuple(map(Region.from_entry, self.regions.get(source, ())))
 
     def keep_regions(self, source: str, regions: tuple[Region, ...]) -> None:
-        self.regions[source] = [asdict(region) for region in regions]
-        self.regions = {name: entries for name, entries in self.regions.items() if entries}
+        entries = self.regions | {source: [region.to_entry() for region in regions]}
+        self.regions = {name: own for name, own in entries.items() if own}
 
-    def save(self) -> None:
+    def save_changes(self, since: "Preferences") -> None:
+        """Over what the file holds now, which another window may have changed."""
+        stored, _ = Preferences.load()
+        for name, value in vars(self).items():
+            if name == "regions":
+                for source in value.keys() | since.regions.keys():
+                    if value.get(source) != since.regions.get(source):
+                        stored.keep_regions(source, self.regions_of(source))
+            elif value != getattr(since, name):
+                setattr(stored, name, value)
         preferences_file().parent.mkdir(parents=True, exist_ok=True)
-        write_json(preferences_file(), {"version": PREFERENCES_VERSION, **asdict(self)})
+        write_json(preferences_file(), {"version": PREFERENCES_VERSION, **asdict(stored)})
 
     @classmethod
     def load(cls) -> tuple["Preferences", str | None]:
@@ -73,9 +83,9 @@ class Preferences:
         if not path.exists():
             return cls(), None
         try:
-            stored = json.loads(path.read_bytes())
+            stored = json.loads(patiently(path.read_bytes))
             loaded = cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
-            loaded._check()
+            loaded._check_and_mask()
             if stored["version"] > PREFERENCES_VERSION:
                 raise UserError("it is from a newer lookonce")
         except (ValueError, TypeError, KeyError, AttributeError, UserError) as error:
@@ -83,7 +93,7 @@ class Preferences:
             return cls(), f"The settings could not be read ({error}), and were moved to {aside}."
         return loaded, None
 
-    def _check(self) -> None:
+    def _check_and_mask(self) -> None:
         width, height = self.resolution
         self.resolution = int(width), int(height)
         texts = [
@@ -99,6 +109,9 @@ class Preferences:
             raise TypeError("a value is of the wrong kind")
         for source in self.regions:
             self.regions_of(source)
+        # Masked again, since a file may be from a release that knew fewer kinds of secret.
+        self.recent = [redact(each) if "://" in each else each for each in self.recent]
+        self.regions = {address_key(key) if "://" in key else key: own for key, own in self.regions.items()}
 
 
 @dataclass(frozen=True)
@@ -110,3 +123,5 @@ class Launch:
     """Given on the command line, over those remembered."""
     regions: tuple[Region, ...] | None = None
     device: str = "cpu"
+    options: dict[str, Any] = field(default_factory=dict)
+    """Those of `preferences` that only a job can check."""

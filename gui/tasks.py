@@ -10,7 +10,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from detector.system import child
-from detector.system.failures import describe
+from detector.system.failures import explain
 from detector.system.progress import Cancelled, Progress
 from gui.widgets import STRETCH, button, column, label, row
 
@@ -46,8 +46,8 @@ class Task(QFrame):
             self.hide()
 
     def _report(self, done: int, total: int | None) -> None:
-        if time.monotonic() - self._reported_at > _PROGRESS_SECONDS:
-            self._reported_at = time.monotonic()
+        if time.perf_counter() - self._reported_at > _PROGRESS_SECONDS:
+            self._reported_at = time.perf_counter()
             self._progressed.emit(done, max(done, total) if total else 0)
 
     def _show_progress(self, done: int, total: int) -> None:
@@ -55,10 +55,14 @@ class Task(QFrame):
         self._bar.setValue(done)
 
     def _run(self, work: Callable[[Progress], Any]) -> None:
+        outcome = None
+        error: Exception | None = None
         try:
-            outcome, error = work(self.progress), None
+            outcome = work(self.progress)
+        except Cancelled:
+            error = Cancelled()
         except Exception as raised:  # The window must outlive any task.
-            outcome, error = None, raised.with_traceback(None)
+            error = Exception(explain(raised))
         if self.worker.daemon and self.progress.stop.is_set():
             outcome, error = None, Cancelled()
         with contextlib.suppress(RuntimeError):  # The window may be gone.
@@ -100,7 +104,7 @@ class Tasks(QWidget):
                 done(outcome)
                 return
             if not isinstance(error, Cancelled):
-                self.failed.emit(describe(error))
+                self.failed.emit(str(error))
             undone()
 
         task.ended.connect(finish)

@@ -1,31 +1,32 @@
 """The main window: lays out its parts and joins them to the session."""
 
-import contextlib
+import copy
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 from PyQt6.QtCore import QByteArray, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
-from detector.classes import check_known
 from detector.errors import UserError
 from detector.media.sources import parse_source
 from detector.media.video.camera import list_cameras
 from detector.models.loader import FILE_SUFFIXES
 from detector.models.protocol import Model
+from detector.pipeline.job import Job
 from detector.pipeline.live.feeds import Notice
 from detector.pipeline.live.meter import Meter
-from detector.pipeline.live.search import next_disagreement
 from detector.pipeline.live.view import View
-from detector.system.failures import describe
+from detector.system.failures import describe, log_failure
 from gui.actions import action, one_of
 from gui.banner import Banner
+from gui.compare.tools import CompareTools
 from gui.dialogs import Dialogs
+from gui.help import Help
 from gui.menus import Entries, add_menu_bar, add_tool_bar
 from gui.preferences import Launch, Preferences
-from gui.style.icons import icon
-from gui.style.theme import ACCENT, THEMES, apply_theme
+from gui.style.icons import app_icon
+from gui.style.theme import THEMES, apply_theme
 from gui.tasks import Tasks
 from gui.train.dialog import TrainDialog
 from gui.watch.exports import Exports
@@ -41,6 +42,7 @@ from gui.watch.welcome import Welcome
 from gui.widgets import column, row
 
 _REFRESH_MILLISECONDS, _IDLE_MILLISECONDS = 150, 1700
+_SAVE_MILLISECONDS = 250
 
 
 class Window(QMainWindow):
@@ -50,7 +52,8 @@ class Window(QMainWindow):
         super().__init__()
         stored, complaint = Preferences.load()
         self.preferences = preferences = replace(stored, **launch.preferences)
-        self._typed_classes = [*launch.preferences.get("classes", ()), *launch.preferences.get("blur", ())]
+        self._saved = copy.deepcopy(preferences)
+        self._typed_options = launch.options
         apply_theme(preferences.theme)
         self.session, self.meter = Session(preferences), Meter()
         self.dialogs = dialogs = Dialogs(self, preferences)
@@ -60,9 +63,11 @@ class Window(QMainWindow):
         self.regions = RegionTools(self, self.session, self.stage, dialogs, self.banner)
         self.picker = ModelPicker(self.tasks, dialogs, launch.device)
         self.sidebar = Sidebar(preferences, self.picker)
-        self.transport = Transport(self._find_disagreement)
+        self.comparing = CompareTools(self, self.session, self.tasks, dialogs, self.banner)
+        self.transport = Transport(self.comparing.find_disagreement)
         self.welcome = Welcome(self.session.open, self.sources.ask_for_file)
         self.training = TrainDialog(self, dialogs)
+        self.help = Help(self, self.session, self.banner)
         self._lay_out()
         self._connect()
 
@@ -86,7 +91,7 @@ class Window(QMainWindow):
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
         self._add_commands()
-        self.setWindowIcon(icon("logo", ACCENT))
+        self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.resize(1320, 780)
         self.restoreGeometry(QByteArray.fromBase64(self.preferences.geometry.encode()))
@@ -110,8 +115,9 @@ class Window(QMainWindow):
                 "&Playback": [*self.transport.commands, None, self.transport.disagreement],
                 "&Detection": self.sidebar.commands,
                 "&Count": regions.commands,
-                "&Models": [compare, exports.video_report, exports.dataset_report, None, train],
+                "&Models": [compare, self.comparing.video_report, self.comparing.dataset_report, None, train],
                 "&View": view,
+                "&Help": self.help.commands,
             },
         )
         opening: Entries = [sources.file, sources.cameras, sources.stream]
@@ -129,6 +135,7 @@ class Window(QMainWindow):
         session = self.session
         session.opened.connect(self._source_opened)
         session.shown.connect(self.stage.show_view)
+        session.refused.connect(self.banner.show_error)
         session.noticed.connect(self._noticed)
         self.stage.painted.connect(self._painted)
         self.stage.viewport_changed.connect(
@@ -147,13 +154,32 @@ class Window(QMainWindow):
         for timer in (self._soon, self._when_idle):
             timer.setSingleShot(True)
             timer.timeout.connect(self._refresh)
+        # Changes are saved together, so that dragging a slider does not write at every step.
+        self._saving = QTimer(self)
+        self._saving.setSingleShot(True)
+        self._saving.timeout.connect(self._save_preferences)
+        session.preferences_changed.connect(self._save_soon)
+
+    def _save_soon(self) -> None:
+        if not self._saving.isActive():
+            self._saving.start(0 if self.preferences.regions != self._saved.regions else _SAVE_MILLISECONDS)
+
+    def _save_preferences(self) -> None:
+        if self.preferences == self._saved:
+            return
+        try:
+            self.preferences.save_changes(since=self._saved)
+        except OSError as error:
+            self.banner.show_error(f"Settings, lines and zones cannot be saved. {log_failure(error)}")
+        else:
+            self._saved = copy.deepcopy(self.preferences)
 
     def _source_opened(self) -> None:
         source = self.session.source
-        title = source and (source.name if isinstance(source, Path) else source.title)
+        title = source and source.title
         self.setWindowTitle(f"{title} – lookonce" if title else "lookonce")
         self.meter = Meter()
-        self.banner.hide()
+        self.banner.show_error(self.session.refusal)
         self.stage.clear(f"Opening {title}…")
         self._pages.setCurrentWidget(self.stage if source else self.welcome)
         self.transport.attach(self.session.player)
@@ -161,15 +187,25 @@ class Window(QMainWindow):
 
     def _models_loaded(self, names: list[str], models: tuple[Model, ...]) -> None:
         self.preferences.models = names
+        typed, self._typed_options = self._typed_options, {}
+        if typed:
+            self._check_typed_options(models, typed)
         self.sidebar.suit(models)
-        self.session.engine.choose(models=models)
-        self.session.apply_preferences()
+        self.session.use(models)
         self._refresh()
-        typed, self._typed_classes = self._typed_classes, []
+
+    def _check_typed_options(self, models: tuple[Model, ...], typed: dict[str, Any]) -> None:
+        """As any command would, now that there are models to check them against."""
         try:
-            check_known(typed, [name for model in models for name in model.info.names], "The model")
+            job = Job.of(models, **typed)
         except UserError as error:
             self.banner.show_error(describe(error))
+            return
+        # They may have been given by number.
+        for option, names in (("classes", job.settings.classes), ("blur", job.blur)):
+            if option in typed:
+                for preferences in (self.preferences, self._saved):
+                    setattr(preferences, option, list(names or ()))
 
     def _noticed(self, notice: Notice) -> None:
         if notice.text is None:
@@ -177,7 +213,7 @@ class Window(QMainWindow):
         elif notice.retrying:
             self.banner.show_waiting(f"{notice.text} Trying again…")
         else:
-            if self.session.view is None:
+            if notice.fatal and self.session.view is None:
                 self.session.open(None)
             self.banner.show_error(notice.text)
         self._refresh()
@@ -191,36 +227,17 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         view = self.session.view
         results = view.results if view else ()
-        self.status.show_reading(self.meter.read(), view.choices.captions if view else ())
+        self.status.show_reading(self.meter.read(), view.captions if view else ())
         self.sidebar.follow(results)
         self.transport.follow(view.feed_frame.frame.time if view else 0, comparing=len(results) == 2)
         self.exports.refresh()
+        self.comparing.refresh()
         self.regions.refresh()
-
-    def _find_disagreement(self) -> None:
-        player, view = self.session.player, self.session.view
-        if not (player and view):
-            return
-        player.play(False)
-        self.tasks.start(
-            "Looking for the next disagreement",
-            lambda progress: next_disagreement(
-                player.source,
-                view.feed_frame.frame.time,
-                view.choices.models,
-                view.choices.settings,
-                progress,
-            ),
-            lambda time: (
-                self.banner.show_news("The models agree from here to the end.")
-                if time is None
-                else player.seek(time)
-            ),
-        )
 
     def set_theme(self, theme: str) -> None:
         self.preferences.theme = theme
         apply_theme(theme)
+        self._save_soon()
 
     def _follow_system_theme(self) -> None:
         apply_theme(self.preferences.theme)
@@ -254,6 +271,5 @@ class Window(QMainWindow):
         self.tasks.stop_all()
         self.training.shut_down()
         self.session.engine.close()
-        with contextlib.suppress(OSError):  # A read-only home must not keep the window open.
-            self.preferences.save()
+        self._save_preferences()
         self.closed.emit()

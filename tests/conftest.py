@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,15 @@ from tests.helpers.shapes import write_shapes
 from tests.helpers.stand_in_camera import StandInCamera
 from tests.helpers.stream_server import RtspCamera
 
+# The light install has no torch, and these import it.
+if not find_spec("torch"):
+    collect_ignore = [
+        "training",
+        "detector/models/test_torch_adapters.py",
+        "detector/models/test_yolo_network.py",
+        "detector/ops/test_against_torchvision.py",
+    ]
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -18,6 +28,7 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["LOOKONCE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["LOOKONCE_LOGS"] = str(tmp_path_factory.mktemp("logs"))
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
-"""The plots of a run and of the anchor designer."""
+"""The pictures of a run and of the anchor designer."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from detector.arrays import Floats
 from detector.detections import Detections
 from detector.drawing.painter import painted
 from detector.media.photos import write_image
-from detector.system.files import atomic
+from detector.system.files import write_bytes
 from training.data.batches import Batches
 
 
@@ -26,12 +27,10 @@ def plot_curves(log: Sequence[dict[str, Any]], path: Path) -> None:
         scores.plot([row["epoch"] for row in checks], [100 * row[key] for row in checks], "o-", label=label)
     losses.set(title="Loss", xlabel="epoch", ylim=(0, None))
     scores.set(title="Validation", xlabel="epoch", ylim=(0, 100))
-    _finish(figure, path)
+    write_bytes(path, _as_png(figure))
 
 
-def plot_anchors(
-    sides: Floats, levels: Sequence[Floats], coverage: dict[int, tuple[float, float]], path: Path
-) -> None:
+def plot_anchors(sides: Floats, levels: Sequence[Floats], coverage: dict[int, tuple[float, float]]) -> bytes:
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     shapes, fit = figure.subplots(1, 2)
     shapes.scatter(*sides.T, s=4, color="0.6", alpha=0.4, linewidths=0, label="objects")
@@ -43,16 +42,17 @@ def plot_anchors(
     ):
         fit.plot(list(coverage), values, "o-", label=label)
     fit.set(title="Coverage", xlabel="number of anchors", ylim=(0, 1.02))
-    _finish(figure, path)
+    return _as_png(figure)
 
 
-def _finish(figure: Figure, path: Path) -> None:
+def _as_png(figure: Figure) -> bytes:
     for axes in figure.axes:
         axes.grid(alpha=0.3)
         if axes.has_data():
             axes.legend()
-    with atomic(path) as temporary:
-        figure.savefig(temporary, format="png", dpi=110)
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=110)
+    return content.getvalue()
 
 
 _SHOWN, _ACROSS = 8, 4

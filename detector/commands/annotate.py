@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,13 +12,13 @@ from typer import Argument, Exit, Option
 from detector.commands import options
 from detector.commands.terminal import INTERRUPTED, err, out, progress_bar, stop_on_interrupt
 from detector.errors import UserError
-from detector.settings import Settings
 from detector.system.progress import Progress
+from detector.system.wording import counted
 
 if TYPE_CHECKING:
     from detector.export.annotate import Outputs, Summary
     from detector.export.folder import FolderSummary
-    from detector.media.sources import Source
+    from detector.media.sources import Folder, Source
 
 
 def annotate(
@@ -57,70 +58,73 @@ def annotate(
     import cv2
 
     from detector.export import annotate as single
-    from detector.export.folder import annotate_folder
-    from detector.media.sources import parse_resolution, parse_source
+    from detector.export.folder import FolderRun, claim_folder
+    from detector.media.sources import Folder, Live, parse_resolution, parse_source_or_folder, path_of
     from detector.models.loader import load_model
-    from detector.pipeline.frames import check_classes
-    from detector.pipeline.state import Effects
-    from detector.tracking.regions import load_regions
+    from detector.pipeline.job import Job
+    from detector.system.outputs import Claims
 
     started = time.perf_counter()
     cv2.setNumThreads(0)  # The stages already fill the cores.
-    settings = Settings(
-        **options.chosen(
-            classes,
+    opened = parse_source_or_folder(source, parse_resolution(resolution))
+    if not (copy or detections or regions):
+        raise UserError("With --no-copy there is nothing to write. Add --detections.")
+    if seconds and not isinstance(opened, Live):
+        raise UserError("--seconds is for cameras and streams. Leave it out for a file.")
+    destination = _destination(opened, output)
+    wanted = single.Outputs(destination if copy else None, detections, counts)
+
+    def load_job() -> Job:
+        return Job.of(
+            [load_model(model, device)],
             size=size,
             conf=conf,
             iou=iou,
+            classes=classes,
             nms=nms,
             across_classes=across_classes,
             multi_scale=multi_scale,
             tiles=tiles,
+            track=track,
+            blur=blur,
+            regions=regions,
+            fast=fast,
         )
-    )
-    effects = Effects(track, options.split_names(blur) or (), load_regions(regions) if regions else ())
-    opened = parse_source(source, parse_resolution(resolution))
-    if counts and not effects.regions:
-        raise UserError(
-            "--counts needs lines or zones. Draw and save them in the window, and give --regions."
-        )
-    if not (copy or detections or regions):
-        raise UserError("With --no-copy there is nothing to write. Add --detections.")
-    if seconds and isinstance(opened, Path):
-        raise UserError("--seconds is for cameras and streams. Leave it out for a file.")
-    destination = _destination(opened, output)
-    outputs = single.Outputs(destination if copy else None, detections, counts)
-    is_folder = isinstance(opened, Path) and opened.is_dir()
-    if not is_folder:
-        outputs.check(opened, overwrite)
-    job = single.Job([load_model(model, device)], settings, effects, fast)
-    check_classes(job.models, settings, effects)
 
+    with Claims(overwrite, [path_of(opened), regions]) as claims:
+        if isinstance(opened, Folder):
+            claim_folder(claims, opened, destination)
+            run = FolderRun(opened, destination, load_job(), wanted, overwrite)
+            with _following() as progress:
+                folder_summary = run.run(claims, progress)
+            raise Exit(_report_folder(folder_summary, destination))
+        outputs = single.claim_outputs(claims, wanted, opened)
+        job = load_job()
+        with _following(seconds) as progress:
+            summary = single.annotate(opened, job, outputs, progress)
+    raise Exit(_report(summary, wanted, time.perf_counter() - started))
+
+
+@contextmanager
+def _following(seconds: float | None = None) -> Iterator[Progress]:
+    """Shows progress, and stops at Ctrl-C or after `seconds`."""
     with stop_on_interrupt() as stop, progress_bar("Annotating") as update:
-        progress = Progress(stop, update, _status_printer())
         if seconds:
             timer = threading.Timer(seconds, stop.set)
             timer.daemon = True
             timer.start()
-        if isinstance(opened, Path) and is_folder:
-            raise Exit(
-                _report_folder(
-                    annotate_folder(opened, destination, job, outputs, overwrite, progress), destination
-                )
-            )
-        summary = single.annotate(opened, job, outputs, progress)
-    raise Exit(_report(summary, outputs, time.perf_counter() - started))
+        yield Progress(stop, update, _status_printer())
 
 
-def _destination(source: "Source", output: Path | None) -> Path:
-    from detector.export.folder import copy_suffix
+def _destination(source: "Source | Folder", output: Path | None) -> Path:
+    from detector.media.sources import File, Folder
 
-    if not isinstance(source, Path):
-        name = time.strftime("live-%Y%m%d-%H%M%S.mp4")
-    elif source.is_dir():
-        return output or Path(f"{source.resolve().name}-annotated")
+    if isinstance(source, Folder):
+        return output or Path(f"{source.path.resolve().name}-annotated")
+    if isinstance(source, File):
+        name = f"{source.path.stem}-annotated{source.copy_suffix.lower()}"
     else:
-        name = f"{source.stem}-annotated{copy_suffix(source).lower()}"
+        name = time.strftime("live-%Y%m%d-%H%M%S.mp4")
     return output / name if output and output.is_dir() else output or Path(name)
 
 
@@ -137,7 +141,7 @@ def _status_printer() -> Callable[[str | None], None]:
     return report
 
 
-def _report(summary: "Summary", outputs: "Outputs", seconds: float) -> int:
+def _report(summary: "Summary", outputs: "Outputs[Path]", seconds: float) -> int:
     from detector.system.files import partial_path
 
     for warning in summary.warnings:
@@ -145,11 +149,11 @@ def _report(summary: "Summary", outputs: "Outputs", seconds: float) -> int:
     for count in summary.counts:
         out.print(f"{count.region.name}: {count.by_class}")
     if not summary.finished:
-        kept = ", ".join(str(partial_path(path)) for path in outputs.paths if summary.frames)
+        kept = ", ".join(str(partial_path(path)) for path in outputs.by_kind().values() if summary.frames)
         err.print(f"Stopped after {summary.frames} frames. The part so far is in: {kept or 'no file'}")
         return INTERRUPTED
-    written = ", ".join(map(str, outputs.paths))
-    out.print(f"{summary.frames} frame{'s' * (summary.frames != 1)} in {seconds:.1f} s: {written}")
+    written = ", ".join(map(str, outputs.by_kind().values()))
+    out.print(f"{counted(summary.frames, 'frame')} in {seconds:.1f} s" + (f": {written}" if written else ""))
     return 0
 
 

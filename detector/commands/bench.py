@@ -6,7 +6,6 @@ from typer import Argument, Option
 
 from detector.commands import options
 from detector.commands.terminal import out
-from detector.settings import Settings
 
 BENCH_VERSION = 1
 
@@ -27,19 +26,23 @@ def bench(
     from dataclasses import asdict
 
     from detector.commands.printing import print_table
-    from detector.media.sources import parse_path
+    from detector.media.sources import Folder, parse_recorded
     from detector.models.loader import load_models
-    from detector.pipeline.frames import check_classes
+    from detector.pipeline.job import Job
     from detector.pipeline.timing import first_pictures, time_models
-    from detector.system.files import check_output, write_json
+    from detector.system.files import json_bytes
     from detector.system.hardware import cores
+    from detector.system.outputs import Claims
 
-    settings, path = Settings(**options.chosen(classes, size=size, conf=conf, iou=iou)), parse_path(source)
-    if json:
-        check_output(json, overwrite=overwrite, sources=[path])
-    pictures, models = first_pictures(path), load_models(model or ["nano"], device)
-    check_classes(models, settings)
-    timings = time_models(models, pictures, settings, seconds)
+    opened = parse_recorded(source)
+    file = opened.contents()[0][0] if isinstance(opened, Folder) else opened
+    with Claims(overwrite, [file.path]) as claims:
+        figures = claims.file(json) if json else None
+        pictures = first_pictures(file)
+        job = Job.of(load_models(model or ["nano"], device), size=size, conf=conf, iou=iou, classes=classes)
+        timings = time_models(job, pictures, seconds)
+        if figures:
+            figures.save(json_bytes({"version": BENCH_VERSION, "models": list(map(asdict, timings))}))
 
     stages = list(dict.fromkeys(stage for timing in timings for stage in timing.stages))
     rows = [
@@ -56,5 +59,3 @@ def bench(
     width, height = pictures[0].size
     out.print(f"Median milliseconds for one {width}x{height} frame, on {cores()} cores")
     print_table(["Model", "Runtime", "Size", *stages, "call", "calls/s"], rows)
-    if json:
-        write_json(json, {"version": BENCH_VERSION, "models": [asdict(each) for each in timings]})

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from detector.commands import options
 from detector.commands.terminal import out, progress_bar
+from detector.errors import UserError
 from detector.settings import SCORING
 from detector.system.progress import Progress
 
@@ -35,39 +36,44 @@ def evaluate(
     """Score a model against a labelled data set."""
     from detector.commands.printing import print_evaluation
     from detector.datasets.reader import read_for_scoring
+    from detector.evaluation.comparison import compare_on_dataset
     from detector.evaluation.dataset_comparison import DatasetComparison
-    from detector.evaluation.model_result import evaluate_models, score_results
+    from detector.evaluation.leakage import unseen_part
+    from detector.evaluation.model_result import score_results
     from detector.models.loader import load_model
+    from detector.pipeline.job import Job
+    from detector.pipeline.options import class_names
     from detector.report.output import ReportFiles
+    from detector.system.outputs import Claims
 
-    chosen = options.chosen(
-        classes,
-        size=size,
-        conf=conf,
-        iou=iou,
-        nms=nms,
-        across_classes=across_classes,
-        multi_scale=multi_scale,
-        tiles=tiles,
-    )
-    settings, files = replace(SCORING, **chosen), ReportFiles(json, report)
-    files.check(overwrite, data, results)
-    dataset = read_for_scoring(data, split, with_images=not results)
-    if results:
-        model_result = score_results(results, dataset, settings.classes, conf or 0)
-    else:
-        with progress_bar("Evaluating") as update:
-            (model_result,) = evaluate_models(
-                [load_model(model, device)], dataset, settings, Progress(update=update)
-            )
-    comparison = DatasetComparison.of(dataset, [model_result])
-    speed = (
-        f", at size {model_result.size}: {model_result.milliseconds:.1f} ms an image"
-        if model_result.milliseconds
-        else ""
-    )
-    out.print(f"{model_result.name} on {dataset.title}{speed}")
-    print_evaluation(model_result.evaluation)
-    for note in comparison.class_notes:
+    for_the_model = {
+        "size": size,
+        "iou": iou,
+        "nms": None if nms == SCORING.nms else nms,
+        "across_classes": across_classes or None,
+        "multi_scale": multi_scale or None,
+        "tiles": tiles or None,
+    }
+    if results and (given := [name for name, value in for_the_model.items() if value is not None]):
+        raise UserError(f"A results file is scored as it is. Leave --{given[0].replace('_', '-')} out.")
+
+    with Claims(overwrite, [data, results]) as claims:
+        files = ReportFiles.claim(claims, json, report)
+        dataset = read_for_scoring(data, split, with_images=not results)
+        claims.protect(dataset.label_files)
+        if results:
+            wanted = class_names("classes", classes, dataset.names) if classes else None
+            scored = score_results(results, dataset, wanted, replace(SCORING, conf=conf or 0).conf)
+            comparison = DatasetComparison.of(dataset, [scored], unseen_part(dataset, [], bool(split))[1])
+        else:
+            job = Job.of([load_model(model, device)], SCORING, conf=conf, classes=classes, **for_the_model)
+            with progress_bar("Evaluating") as update:
+                comparison = compare_on_dataset(dataset, job, Progress(update=update), bool(split))
+        files.write(comparison, with_images=not results)
+
+    (result,) = comparison.results
+    speed = f", at size {result.size}: {result.milliseconds:.1f} ms an image" if result.milliseconds else ""
+    out.print(f"{result.name} on {comparison.dataset.title}{speed}", *comparison.dataset.notes, sep="\n")
+    print_evaluation(result.evaluation)
+    for note in (*comparison.class_notes, *comparison.caveats):
         out.print(note)
-    files.write(comparison, with_images=not results)

@@ -7,7 +7,6 @@ from typer import Argument, Exit, Option
 
 from detector.commands import options
 from detector.commands.terminal import INTERRUPTED, err, out, progress_bar, stop_on_interrupt
-from detector.settings import Settings
 
 
 def label(
@@ -17,6 +16,7 @@ def label(
         Literal["yolo", "coco"], Option(case_sensitive=False, help="How to write the labels.")
     ] = "yolo",
     every: Annotated[float, Option(min=0, help="Seconds between the frames taken from a video.")] = 0.5,
+    blur: options.BlurOption = None,
     model: options.ModelOption = "nano",
     size: options.SizeOption = None,
     conf: options.ConfOption = None,
@@ -27,20 +27,21 @@ def label(
 ) -> None:
     """Make a model-labelled data set from your own videos and photos."""
     from detector.export import labelling
-    from detector.media.sources import parse_path
+    from detector.media.sources import parse_recorded
     from detector.models.loader import load_model
-    from detector.pipeline.frames import check_classes
+    from detector.pipeline.job import Job
     from detector.system.progress import Progress
+    from detector.system.wording import counted
 
-    settings = Settings(**options.chosen(classes, size=size, conf=conf, iou=iou, tiles=tiles))
-    path, teacher = parse_path(source), load_model(model, device)
-    check_classes([teacher], settings)
+    opened = parse_recorded(source)
+    job = Job.of(
+        [load_model(model, device)], size=size, conf=conf, iou=iou, classes=classes, tiles=tiles, blur=blur
+    )
     with stop_on_interrupt() as stop, progress_bar("Labelling") as update:
-        images, problems = labelling.label(
-            path, output, teacher, settings, Progress(stop, update), format, every
-        )
-    for problem in problems:
-        err.print(problem)
-    if not images:
+        summary = labelling.label(opened, output, job, Progress(stop, update), format, every)
+    for warning in summary.warnings:
+        err.print(warning)
+    if not summary.images:
         raise Exit(INTERRUPTED)
-    out.print(f"{images} model-labelled images are in {output}. Next: lookonce train {output} -o DIR")
+    images, boxes = counted(summary.images, "model-labelled image"), counted(summary.boxes, "box", "boxes")
+    out.print(f"Saved {images} with {boxes} in {output}. Next: lookonce train {output} -o DIR")

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -59,15 +59,3 @@ SplitOption = Annotated[
 JsonOption = Annotated[Path | None, Option("--json", help="Write the figures to this file.")]
 ReportOption = Annotated[Path | None, Option("--report", help="Write an HTML report to this file.")]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace outputs that already exist.")]
-
-
-def split_names(values: list[str] | None) -> tuple[str, ...] | None:
-    """Names from an option that may be repeated, or hold several with commas."""
-    names = tuple(name.strip() for value in values or () for name in value.split(",") if name.strip())
-    return names or None
-
-
-def chosen(classes: list[str] | None, **options: Any) -> dict[str, Any]:
-    """The fields of `Settings` that were given."""
-    options["classes"] = split_names(classes)
-    return {name: value for name, value in options.items() if value is not None}

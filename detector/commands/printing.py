@@ -35,7 +35,7 @@ def print_evaluation(evaluation: Evaluation) -> None:
 
 
 def print_dataset_comparison(comparison: DatasetComparison) -> None:
-    out.print(comparison.dataset.title)
+    out.print(comparison.dataset.title, *comparison.dataset.notes, sep="\n")
     rows = [
         [
             result.name,
@@ -46,7 +46,7 @@ def print_dataset_comparison(comparison: DatasetComparison) -> None:
         for result in comparison.results
     ]
     print_table(["Model", "Size", "ms", *METRICS.values()], rows)
-    out.print(*comparison.verdicts, *comparison.class_notes, sep="\n")
+    out.print(*comparison.caveats, *comparison.verdicts, *comparison.class_notes, sep="\n")
 
 
 def print_video_comparison(comparison: VideoComparison) -> None:
@@ -56,9 +56,7 @@ def print_video_comparison(comparison: VideoComparison) -> None:
         f"{name}: {time:.1f} ms a frame"
         for name, time in zip(comparison.names, comparison.milliseconds, strict=True)
     )
-    out.print(
-        comparison.verdict, *speeds, *comparison.class_notes, *filter(None, [comparison.warning]), sep="\n"
-    )
+    out.print(comparison.verdict, *speeds, *comparison.class_notes, *comparison.warnings, sep="\n")
 
 
 def _points(row: Row) -> list[str]:

@@ -3,27 +3,45 @@
 import atexit
 import io
 import os
+import re
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
 import typer
 from rich.console import Console
 
 from detector.errors import UserError
-from detector.system.failures import describe
+from detector.system.failures import describe, explain
 
 INTERRUPTED = 130
 _INSISTING_SECONDS = 2.0
 """A second Ctrl-C this much later ends the process at once. Launchers send quick repeats of the first."""
 
-out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+class _Console(Console):
+    """Goes on without a word when nobody reads it any more, as after `| head`."""
+
+    def __init__(self, stderr: bool = False) -> None:
+        super().__init__(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=stderr)
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+
+    def print(self, *objects: Any, **options: Any) -> None:
+        with suppress(OSError):  # Windows reports a closed pipe as an invalid argument.
+            super().print(*objects, **options)
+
+
+out = _Console()
 if not out.is_terminal:
     out.width = 1000  # In a file or a pipe no table needs squeezing.
-err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+err = _Console(stderr=True)
 
 
 @contextmanager
@@ -65,19 +83,33 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
             signal.signal(each, handler)
 
 
-def run_app(app: typer.Typer) -> int:
-    """Returns the exit status. A user's mistake gets one line on standard error, not a traceback."""
+def arguments() -> list[str]:
+    """As typed. Windows' shells leave `~` to the program, and Typer would also expand `[1]` and `$$`."""
+    if os.name != "nt":
+        return sys.argv[1:]
+    home = re.compile(r"^(--[\w-]+=)?~(?=$|[/\\])")
+    return [home.sub(lambda found: f"{found[1] or ''}{Path.home()}", each) for each in sys.argv[1:]]
+
+
+def complain(line: str) -> None:
+    err.print(f"lookonce: {line}")
+
+
+def run_app(app: typer.Typer, words: Sequence[str], report: Callable[[str], None] = complain) -> int:
+    """Returns the exit status. A failure gets one line, and its traceback goes to the log."""
     try:
-        return int(app(prog_name="lookonce", standalone_mode=False) or 0)
-    except (UserError, OSError) as error:
-        err.print(f"lookonce: {describe(error)}")
-        return 1
+        return int(app(words, prog_name="lookonce", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        err.print(f"lookonce: {describe(UserError(error.format_message()))} See --help.")
+        report(f"{describe(UserError(error.format_message()))} See --help.")
         return error.exit_code
+    except Exception as error:
+        report(explain(error))
+        return 1
 
 
-def run_and_exit(app: typer.Typer) -> None:
+def run_and_exit(
+    app: typer.Typer, words: Sequence[str] | None = None, report: Callable[[str], None] = complain
+) -> None:
     """Skips the interpreter's teardown, which takes a quarter of the time of a run on one photo."""
     status = 1
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -85,8 +117,9 @@ def run_and_exit(app: typer.Typer) -> None:
 
     @atexit.register  # Registered first, so it runs after every library's own clean-up.
     def leave() -> None:
-        with suppress(OSError):
-            sys.stdout.flush()
+        if sys.stdout:
+            with suppress(OSError):
+                sys.stdout.flush()
         os._exit(status)
 
-    status = run_app(app)
+    status = run_app(app, arguments() if words is None else words, report)

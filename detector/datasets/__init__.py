@@ -1,1 +1,1 @@
-"""Reading COCO, Pascal VOC and YOLO data sets."""
+"""Reading labelled data sets in the formats that labelling tools write, and writing our own."""

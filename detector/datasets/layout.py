@@ -1,26 +1,28 @@
-"""Finding a data set's files, however they were named and wherever they were made."""
+"""What a data set's folder holds, and what its names say."""
 
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
 from detector.media.photos import is_image
 from detector.system.files import walk
 
 UNSPLIT = "all"
-_SPLIT_WORD = re.compile(r"(?<![a-z])(trainval|train|val|test)(?:ing|id|idation)?(?![a-z])")
+_SPLIT_WORD = re.compile(r"(?<![a-z])(train[ _-]?val|train|val|test)(?:ing|id|idation|set)?(?![a-z])")
 
 
 def split_in(name: str) -> str | None:
     """The split that a name such as `valid` or `instances_val2017` speaks of."""
     words = _SPLIT_WORD.findall(name.lower())
-    return words[-1] if words else None
+    return re.sub("[ _-]", "", words[-1]) if words else None
 
 
 def split_of(path: Path, root: Path) -> str:
     """The split named by the deepest part of `path` below `root`."""
-    return next(filter(None, map(split_in, reversed(path.relative_to(root).parts))), UNSPLIT)
+    parts = path.parts[len(root.parts) :] if path.parts[: len(root.parts)] == root.parts else ()
+    return next(filter(None, map(split_in, reversed(parts))), UNSPLIT)
 
 
 def parts_of(written: str) -> tuple[str, ...]:
@@ -34,8 +36,24 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def images_under(root: Path, depth: int = 8) -> list[Path]:
-    return [folder / name for folder, files in walk(root, depth) for name in files if is_image(Path(name))]
+def absolute(path: Path) -> Path:
+    """Links are not followed, since labels lie beside the link to an image."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+class Inventory:
+    """Every visible file under a folder, listed once."""
+
+    def __init__(self, root: Path, depth: int = 64, strict: bool = True) -> None:
+        self.root = absolute(root)
+        self.images: list[Path] = []
+        self._by_suffix: dict[str, list[Path]] = defaultdict(list)
+        for folder, names in walk(self.root, depth, strict):
+            for file in (folder / name for name in names):
+                (self.images if is_image(file) else self._by_suffix[file.suffix.lower()]).append(file)
+
+    def files(self, *suffixes: str) -> list[Path]:
+        return [file for suffix in suffixes for file in self._by_suffix[suffix]]
 
 
 class Finder:
@@ -46,8 +64,11 @@ class Finder:
 
     def find(self, folder: Path, *parts: str) -> Path | None:
         for part in parts:
+            if part == "..":
+                folder = folder.parent
+                continue
             listing = self._listing(folder)
-            name = part if part == ".." else listing.get(part) or listing.get(fold(part))
+            name = listing.get(part) or listing.get(fold(part))
             if name is None:
                 return None
             folder = folder / name
@@ -55,10 +76,7 @@ class Finder:
 
     def _listing(self, folder: Path) -> dict[str, str]:
         if folder not in self._listings:
-            names = (
-                [entry.name for entry in folder.iterdir()]
-                if os.access(folder, os.R_OK) and folder.is_dir()
-                else []
-            )
+            readable = os.access(folder, os.R_OK) and folder.is_dir()
+            names = [entry.name for entry in folder.iterdir()] if readable else []
             self._listings[folder] = {fold(name): name for name in names} | {name: name for name in names}
         return self._listings[folder]

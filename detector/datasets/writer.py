@@ -56,7 +56,8 @@ def write_labels(
         content = {
             "description": note,
             "version": LABELS_VERSION,
-            **{split: f"images/{split}" for split in splits},
+            "train": "images/train",
+            "val": "images/val" if has_validation else "images/train",  # Ultralytics requires one.
             "names": list(names),
         }
         (root / "data.yaml").write_text(

@@ -6,7 +6,7 @@ import numpy as np
 
 from detector.arrays import Pixels
 from detector.drawing.canvas import Canvas
-from detector.drawing.painter import Annotations, paint_results
+from detector.drawing.painter import Annotations, paint_blur, paint_results
 from detector.media.video.yuv import YuvPicture
 
 
@@ -27,4 +27,12 @@ def compose_rgb(
     picture, panes = results[0].source.picture, 1 if overlay else len(results)
     pixels = np.hstack([picture.rgb()] * panes)
     paint_results([Canvas.on_rgb(pane, picture.size) for pane in np.hsplit(pixels, panes)], results, captions)
+    return pixels
+
+
+def blurred_rgb(*results: Annotations) -> Pixels:
+    """The picture with its blur, and nothing drawn on it."""
+    picture = results[0].source.picture
+    pixels = picture.rgb().copy()
+    paint_blur(Canvas.on_rgb(pixels, picture.size), results)
     return pixels

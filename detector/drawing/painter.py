@@ -41,11 +41,7 @@ def paint_results(
 ) -> None:
     """One model's result, or two: side by side on two canvases, or overlaid on one."""
     for canvas in canvases:
-        # What one model misses must not show on its side.
-        for rectangle in (
-            r for result in results if len(result.blurred) for r in canvas.rectangles(result.blurred)
-        ):
-            canvas.blur(rectangle)
+        paint_blur(canvas, results)
     if len(results) == 1:
         _paint_one(canvases[0], results[0])
         return
@@ -59,6 +55,13 @@ def paint_results(
         else:
             _paint_one(canvases[number], result, disputed)
             canvases[number].label([caption], 0, canvases[number].height, INK)
+
+
+def paint_blur(canvas: Canvas, results: Sequence[Annotations]) -> None:
+    """Every model's, since what one of them misses must not show on its side."""
+    for result in results:
+        for rectangle in canvas.rectangles(result.blurred) if len(result.blurred) else ():
+            canvas.blur(rectangle)
 
 
 def _paint_one(canvas: Canvas, result: Annotations, disputed: Mask | None = None) -> None:

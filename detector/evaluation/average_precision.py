@@ -13,7 +13,7 @@ COCO_RECALLS = np.linspace(0, 1, 101)
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One point for each right detection, on the last axis. Leading axes are resamplings."""
+    """One point for each true positive, on the last axis. Leading axes are resamplings."""
 
     recall: Floats
     precision: Floats
@@ -26,11 +26,12 @@ class Curve:
         return cls.from_counts(np.arange(1.0, len(seen) + 1), seen, objects)
 
     @classmethod
-    def from_counts(cls, right: Floats, seen: Floats, objects: Floats | int) -> "Curve":
-        """From running counts of right detections and of all detections."""
-        precision = right / np.maximum(seen, 1)
+    def from_counts(cls, true_positives: Floats, seen: Floats, objects: Floats | int) -> "Curve":
+        """From running counts of true positives and of all detections."""
+        precision = true_positives / np.maximum(seen, 1)
         return cls(
-            right / np.maximum(objects, 1), np.maximum.accumulate(precision[..., ::-1], axis=-1)[..., ::-1]
+            true_positives / np.maximum(objects, 1),
+            np.maximum.accumulate(precision[..., ::-1], axis=-1)[..., ::-1],
         )
 
     def area(self) -> Floats:

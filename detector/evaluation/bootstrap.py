@@ -57,11 +57,16 @@ def resampled_ap(evaluation: Evaluation, copies: Floats) -> Floats:
         seen = weights.cumsum(axis=1)
         columns = evaluation.coco_verdicts[spans[class_id]].T
         for verdicts in columns:
-            right, ignored = np.flatnonzero(verdicts == TRUE_POSITIVE), np.flatnonzero(verdicts == IGNORED)
+            true_positives, ignored = (
+                np.flatnonzero(verdicts == TRUE_POSITIVE),
+                np.flatnonzero(verdicts == IGNORED),
+            )
             skipped = np.pad(weights[:, ignored].cumsum(axis=1), ((0, 0), (1, 0)))[
-                :, np.searchsorted(ignored, right)
+                :, np.searchsorted(ignored, true_positives)
             ]
-            curve = Curve.from_counts(weights[:, right].cumsum(axis=1), seen[:, right] - skipped, objects)
+            curve = Curve.from_counts(
+                weights[:, true_positives].cumsum(axis=1), seen[:, true_positives] - skipped, objects
+            )
             total += curve.sampled(COCO_RECALLS) / len(columns)
         classes += objects[:, 0] > 0
     return total / np.maximum(classes, 1)

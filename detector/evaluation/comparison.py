@@ -1,31 +1,26 @@
-"""Comparing models on a data set or on a video, for the command and the window."""
+"""Scoring and comparing models on a data set or on a video, for the commands and the window."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from detector.datasets.reader import read_for_scoring
+from detector.datasets.dataset import Dataset
+from detector.datasets.discovery import LABEL_SUFFIXES
 from detector.evaluation.dataset_comparison import DatasetComparison
+from detector.evaluation.leakage import unseen_part
 from detector.evaluation.model_result import evaluate_models
-from detector.evaluation.video_comparison import VideoComparison, compare_on_video
-from detector.models.protocol import Model
-from detector.pipeline.frames import check_classes
-from detector.settings import SCORING, Settings
+from detector.media.sources import Video, file_source
+from detector.pipeline.job import Job
 from detector.system.progress import Progress
 
-_ANNOTATION_SUFFIXES = (".json", ".yaml", ".yml")
+
+def video_at(path: Path) -> Video | None:
+    """None for what may be a data set."""
+    source = file_source(path)
+    is_video = isinstance(source, Video) and path.is_file() and path.suffix.lower() not in LABEL_SUFFIXES
+    return Video(path) if is_video else None
 
 
-def compare(
-    path: Path, models: Sequence[Model], chosen: dict[str, Any], progress: Progress, split: str | None = None
-) -> DatasetComparison | VideoComparison:
-    """`chosen` are changes to the default settings, which differ between a data set and a video."""
-    if path.is_file() and path.suffix.lower() not in _ANNOTATION_SUFFIXES:
-        settings = Settings(**chosen)
-        check_classes(models, settings)
-        return compare_on_video(path, models, settings, progress)
-    dataset = read_for_scoring(path, split)
-    return DatasetComparison.of(
-        dataset, evaluate_models(models, dataset, replace(SCORING, **chosen), progress)
-    )
+def compare_on_dataset(
+    dataset: Dataset, job: Job, progress: Progress, split_was_named: bool = False
+) -> DatasetComparison:
+    dataset, caveats = unseen_part(dataset, [model.info for model in job.models], split_was_named)
+    return DatasetComparison.of(dataset, evaluate_models(job, dataset, progress), caveats, job)

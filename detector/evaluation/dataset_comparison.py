@@ -1,14 +1,21 @@
 """What `evaluate` and `compare` found on a data set, as figures and as sentences."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from detector.arrays import Pixels
 from detector.datasets.dataset import Dataset
+from detector.drawing.compose import blurred_rgb
 from detector.evaluation.bootstrap import FEWEST_IMAGES, Difference, paired_difference
 from detector.evaluation.diagnosis import diagnose, summary
 from detector.evaluation.model_result import ModelResult
 from detector.evaluation.scoring import Row
+from detector.media.photos import read_image
+from detector.media.picture import Frame, Still
+from detector.pipeline.job import Job
+from detector.pipeline.run import run_photo
+from detector.system.wording import listed
 
 FIGURES_VERSION = 1
 
@@ -19,15 +26,26 @@ class DatasetComparison:
     results: Sequence[ModelResult]
     differences: Sequence[Difference]
     """Of each later model from the first."""
+    caveats: Sequence[str]
+    """Why the scores say little about new photos. With any, no difference is called real."""
+    job: Job | None = None
 
     @classmethod
-    def of(cls, dataset: Dataset, results: Sequence[ModelResult]) -> "DatasetComparison":
+    def of(
+        cls, dataset: Dataset, results: Sequence[ModelResult], caveats: Sequence[str], job: Job | None = None
+    ) -> "DatasetComparison":
         first, *others = (result.evaluation for result in results)
-        return cls(
-            dataset,
-            results,
-            [paired_difference(first, other, len(dataset.samples)) for other in others],
-        )
+        differences = [paired_difference(first, other, len(dataset.samples)) for other in others]
+        if caveats:
+            differences = [replace(each, real=False) for each in differences]
+        return cls(dataset, results, differences, caveats, job)
+
+    def photo(self, row: int) -> Pixels:
+        """A sample as the report may show it."""
+        pixels = read_image(self.dataset.samples[row].image)
+        if self.job and self.job.blur:
+            return blurred_rgb(*run_photo(self.job, Frame(Still(pixels))))
+        return pixels
 
     @property
     def verdicts(self) -> list[str]:
@@ -36,7 +54,9 @@ class DatasetComparison:
         ]
 
     def _verdict(self, result: ModelResult, gap: Difference) -> str:
-        if gap.real:
+        if self.caveats:
+            meaning = "These scores cannot show which model is better."
+        elif gap.real:
             meaning = "The difference is real."
         elif len(self.dataset.samples) < FEWEST_IMAGES:
             meaning = "There are too few images to say whether the difference is real."
@@ -57,8 +77,7 @@ class DatasetComparison:
                     f"{', '.join(result.unknown_classes)}."
                 )
             if extra := result.extra_classes:
-                listed = ", ".join(extra[:6]) + f" and {len(extra) - 6} more" * (len(extra) > 6)
-                notes.append(f"Not in the data set, of {result.name}'s classes: {listed}.")
+                notes.append(f"Not in the data set, of {result.name}'s classes: {listed(extra, 6)}.")
         return notes
 
     def figures(self) -> dict[str, Any]:
@@ -68,6 +87,8 @@ class DatasetComparison:
             "data": str(dataset.path),
             "split": dataset.split,
             "images": len(dataset.samples),
+            "model_labelled": dataset.model_labelled,
+            "notes": [*self.caveats, *dataset.notes],
         }
         models = [_model_figures(result) for result in self.results]
         if len(models) == 1:

@@ -1,4 +1,4 @@
-"""Deciding which detections are right: within one image and class, by falling score."""
+"""Deciding which predictions are true positives: within one image and class, by falling score."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,12 @@ COCO_IOUS = np.linspace(0.5, 0.95, 10)
 def match_voc(
     predictions: Predictions, ground_truth: GroundTruth, pairs: Overlaps
 ) -> tuple[Verdicts, Indices]:
-    """Each guess goes to the truth it overlaps most; a second hit on that truth is wrong.
+    """Each prediction goes to the object that it overlaps most. A second hit is a false positive.
 
-    Returns each guess's verdict, and the truths that were found.
+    Returns each prediction's verdict, and the objects that were found.
     """
     verdicts = np.full(len(predictions), FALSE_POSITIVE, np.int8)
-    # A crowd covers everything in it, so it must not take a guess from a single object there.
+    # A crowd covers everything in it, so it must not take a prediction from a single object there.
     in_crowd = ground_truth.crowd[pairs.ground_truth]
     verdicts[pairs.predictions[in_crowd]] = IGNORED
     best = pairs[~in_crowd].best()
@@ -38,9 +38,9 @@ def match_coco(
     counted: Mask,
     ious: Floats = COCO_IOUS,
 ) -> Verdicts:
-    """Each guess takes the best truth still free, an uncounted one only as a last resort.
+    """Each prediction takes the best ground-truth box still free, an uncounted one only as a last resort.
 
-    Returns `(guesses, ious)` verdicts. Round n settles the nth guess of every group at once.
+    Returns `(predictions, ious)` verdicts. Round n settles the nth prediction of every group at once.
     """
     verdicts = np.full((len(predictions), len(ious)), FALSE_POSITIVE, np.int8)
     taken = np.zeros((len(ground_truth), len(ious)), bool)

@@ -3,23 +3,24 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from detector.arrays import Mask
 from detector.classes import align, check_known, selection
-from detector.datasets.coco import CocoDataset, read_results
 from detector.datasets.dataset import Dataset, Sample
+from detector.datasets.formats.coco import CocoDataset, read_results
 from detector.detections import Detections
 from detector.errors import UserError
 from detector.evaluation.scoring import WORKING_CONF, Evaluation, score
 from detector.media.photos import read_image
-from detector.media.picture import Still
-from detector.models.protocol import Model, ModelInfo
-from detector.pipeline.detect import detect
+from detector.media.picture import Frame, Still
+from detector.models.protocol import ModelInfo
+from detector.pipeline.job import Job
+from detector.pipeline.run import run_photo
 from detector.pipeline.timing import time_models
-from detector.settings import Settings
 from detector.system.hardware import threads_each
 from detector.system.progress import Progress
 from detector.system.threads import ordered_map
@@ -65,21 +66,20 @@ def _has_objects(dataset: Dataset) -> Mask:
 
 
 def predict(
-    model: Model,
-    dataset: Dataset,
-    settings: Settings,
-    scored: Mask,
-    advance: Callable[[], None] = lambda: None,
+    job: Job, dataset: Dataset, scored: Mask, advance: Callable[[], None] = lambda: None
 ) -> list[Detections]:
-    """Each sample's detections, with the data set's class ids."""
+    """Each sample's detections by the job's one model, with the data set's class ids."""
+    (model,) = job.models
     class_ids = align(model.info.names, dataset.names)
     # Filtering first keeps classes that are not scored from using up the 100 boxes.
     names = tuple(name for name, c in zip(model.info.names, class_ids, strict=True) if c >= 0 and scored[c])
-    settings = replace(settings, classes=names)
+    job = replace(job, settings=replace(job.settings, classes=names))
 
     def detect_in(sample: Sample) -> Detections:
-        found = detect(model, Still(read_image(sample.image)), settings, threads_each(model.info.workers))
-        return replace(found, class_ids=class_ids[found.class_ids], names=dataset.names)
+        (result,) = run_photo(job, Frame(Still(read_image(sample.image))), threads_each(model.info.workers))
+        return replace(
+            result.detections, class_ids=class_ids[result.detections.class_ids], names=dataset.names
+        )
 
     detections = []
     for found in ordered_map(detect_in, dataset.samples, model.info.workers):
@@ -88,40 +88,33 @@ def predict(
     return detections
 
 
-def evaluate_models(
-    models: Sequence[Model], dataset: Dataset, settings: Settings, progress: Progress
-) -> list[ModelResult]:
-    scored = classes_to_score(dataset, [model.info for model in models], settings.classes)
-    timed = [
-        Still(read_image(sample.image))
-        for sample in dataset.samples[:: len(dataset.samples) // _TIMED_IMAGES + 1]
-    ]
-    timings = time_models(
-        models, timed, replace(settings, conf=WORKING_CONF, every_class=False), TIMING_SECONDS
-    )
+def evaluate_models(job: Job, dataset: Dataset, progress: Progress) -> list[ModelResult]:
+    scored = classes_to_score(dataset, [model.info for model in job.models], job.settings.classes)
+    timed = dataset.samples[:: len(dataset.samples) // _TIMED_IMAGES + 1]
+    as_used = replace(job, settings=replace(job.settings, conf=WORKING_CONF, every_class=False))
+    timings = time_models(as_used, [Still(read_image(sample.image)) for sample in timed], TIMING_SECONDS)
     done = itertools.count(1)
 
     def advance() -> None:
-        progress.check_in(next(done), len(models) * len(dataset.samples))
+        progress.check_in(next(done), len(job.models) * len(dataset.samples))
 
-    model_results = []
-    for model, timing in zip(models, timings, strict=True):
-        info, detections = model.info, predict(model, dataset, settings, scored, advance)
-        class_ids = align(info.names, dataset.names)
-        model_results.append(
+    results = []
+    for model, timing in zip(job.models, timings, strict=True):
+        detections = predict(job.alone(model), dataset, scored, advance)
+        class_ids = align(model.info.names, dataset.names)
+        unknown = np.setdiff1d(np.flatnonzero(_has_objects(dataset)), class_ids)
+        results.append(
             ModelResult(
-                info.name,
+                model.info.name,
                 detections,
-                score(dataset, detections, scored, max(WORKING_CONF, settings.conf)),
-                timing.size,
-                timing.call,
-                tuple(
-                    dataset.names[c] for c in np.setdiff1d(np.flatnonzero(_has_objects(dataset)), class_ids)
-                ),
-                tuple(name for name, c in zip(info.names, class_ids, strict=True) if c < 0),
+                score(dataset, detections, scored, max(WORKING_CONF, job.settings.conf)),
+                size=timing.size,
+                milliseconds=timing.call,
+                unknown_classes=tuple(dataset.names[class_id] for class_id in unknown),
+                extra_classes=tuple(compress(model.info.names, class_ids < 0)),
             )
         )
-    return model_results
+    return results
 
 
 def score_results(file: Path, dataset: Dataset, classes: tuple[str, ...] | None, conf: float) -> ModelResult:

@@ -1,6 +1,6 @@
 """The one evaluator: detections and labels in, metrics out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ from detector.evaluation.matching import (
     match_voc,
 )
 from detector.evaluation.mistakes import KINDS, Mistakes, count_mistakes
-from detector.evaluation.tables import GroundTruth, Predictions, overlaps, rank_within
+from detector.evaluation.tables import GroundTruth, Overlaps, Predictions, overlaps, rank_within
 from detector.ops.matching import MATCH_IOU
 from detector.settings import Settings
 
@@ -78,72 +78,96 @@ def score(
     classes = len(dataset.names)
     ground_truth, predictions = GroundTruth.of(dataset.samples), Predictions.of(detections)
     if scored is not None:
-        ground_truth, predictions = (
-            ground_truth[scored[ground_truth.class_ids]],
-            predictions[scored[predictions.class_ids]],
-        )
+        ground_truth = ground_truth[scored[ground_truth.class_ids]]
+        predictions = predictions[scored[predictions.class_ids]]
     pairs = overlaps(predictions, ground_truth, MATCH_IOU)
-    ranks, prediction_areas = rank_within(predictions.groups), predictions.box_areas
-    allowed = ranks < _COCO_LIMITS[-1]
     spans = class_spans(predictions, classes)
 
-    def coco(smallest: float, largest: float) -> tuple[Verdicts, Indices]:
-        counted = ~ground_truth.ignored & (ground_truth.areas >= smallest) & (ground_truth.areas <= largest)
-        verdicts = match_coco(predictions, ground_truth, pairs[allowed[pairs.predictions]], counted)
-        other_size = (prediction_areas < smallest) | (prediction_areas > largest)
-        verdicts[(verdicts == FALSE_POSITIVE) & (other_size | ~allowed)[:, None]] = IGNORED
-        return verdicts, np.bincount(ground_truth.class_ids[counted], minlength=classes)
-
-    coco_verdicts, objects = coco(0, np.inf)
-    details = {
-        f"coco_ar{limit}": _mean(_coco_recalls(coco_verdicts * (ranks < limit)[:, None], objects, spans))
-        for limit in _COCO_LIMITS
-    }
-    for size, bounds in _COCO_SIZES.items():
-        verdicts, sized_objects = coco(*bounds)
-        details[f"coco_ap_{size}"] = _mean(_coco_aps(verdicts, sized_objects, spans))
-        details[f"coco_ar_{size}"] = _mean(_coco_recalls(verdicts, sized_objects, spans))
-
-    present = np.flatnonzero(objects)
+    coco = _CocoMatcher(predictions, ground_truth, pairs, spans)
+    coco_verdicts, objects = coco.match()
     voc_verdicts, _ = match_voc(predictions, ground_truth, pairs)
-    curves = {int(c): Curve.of(voc_verdicts[spans[c]], objects[c]) for c in present}
-    coco_aps = _coco_aps(coco_verdicts, objects, spans)
-    voc_aps = np.reshape(
-        [(curve.sampled(VOC2007_RECALLS), curve.area()) for curve in curves.values()], (-1, 2)
-    )
-    aps = np.column_stack([coco_aps.mean(axis=1), coco_aps[:, 0], coco_aps[:, 5], voc_aps])
+    present = np.flatnonzero(objects).tolist()
+    curves = {class_id: Curve.of(voc_verdicts[spans[class_id]], objects[class_id]) for class_id in present}
+    aps = _ap_table(_coco_aps(coco_verdicts, objects, spans), curves.values())
     mistakes = count_mistakes(
         predictions[predictions.scores >= conf], ground_truth, classes, len(dataset.samples)
     )
+    best_f1, best_f1_conf = _best_f1(predictions.scores, voc_verdicts, objects.sum())
 
-    def row(name: str, class_ids: Indices, own_aps: Floats) -> Row:
-        right, wrong, total = (int(n[class_ids].sum()) for n in (mistakes.right, mistakes.wrong, objects))
-        errors = dict(zip(KINDS, mistakes.by_class[class_ids].sum(axis=0).tolist(), strict=True))
-        ap, ap50, ap75, voc07, voc12 = own_aps.tolist()
-        return Row(
-            name,
-            total,
-            ap,
-            ap50,
-            ap75,
-            voc07,
-            voc12,
-            right / max(right + wrong, 1),
-            right / max(total, 1),
-            errors,
-        )
-
+    rows = {
+        class_id: _row(dataset.names[class_id], np.array([class_id]), own_aps, objects, mistakes)
+        for class_id, own_aps in zip(present, aps, strict=True)
+    }
     return Evaluation(
-        row("all", np.arange(classes), aps.sum(axis=0) / max(len(aps), 1)),
-        {int(c): row(dataset.names[c], np.array([c]), own) for c, own in zip(present, aps, strict=True)},
-        details,
-        conf,
-        *_best_f1(predictions.scores, voc_verdicts, objects.sum()),
-        curves,
-        mistakes,
-        ground_truth,
-        predictions,
-        coco_verdicts,
+        overall=_row("all", np.arange(classes), aps.sum(axis=0) / max(len(aps), 1), objects, mistakes),
+        classes=rows,
+        coco_details=coco.details(coco_verdicts, objects),
+        conf=conf,
+        best_f1=best_f1,
+        best_f1_conf=best_f1_conf,
+        curves=curves,
+        mistakes=mistakes,
+        ground_truth=ground_truth,
+        predictions=predictions,
+        coco_verdicts=coco_verdicts,
+    )
+
+
+class _CocoMatcher:
+    """COCO matches again for each range of object sizes, and counts only an image's best boxes."""
+
+    def __init__(
+        self, predictions: Predictions, ground_truth: GroundTruth, pairs: Overlaps, spans: list[slice]
+    ) -> None:
+        self._predictions, self._ground_truth, self._spans = predictions, ground_truth, spans
+        self._ranks = rank_within(predictions.groups)
+        self._allowed = self._ranks < _COCO_LIMITS[-1]
+        self._pairs = pairs[self._allowed[pairs.predictions]]
+        self._areas = predictions.box_areas
+
+    def match(self, smallest: float = 0, largest: float = np.inf) -> tuple[Verdicts, Indices]:
+        """The verdicts, and each class's number of objects, within a range of areas."""
+        truth = self._ground_truth
+        counted = ~truth.ignored & (truth.areas >= smallest) & (truth.areas <= largest)
+        verdicts = match_coco(self._predictions, truth, self._pairs, counted)
+        excused = (self._areas < smallest) | (self._areas > largest) | ~self._allowed
+        verdicts[(verdicts == FALSE_POSITIVE) & excused[:, None]] = IGNORED
+        return verdicts, np.bincount(truth.class_ids[counted], minlength=len(self._spans))
+
+    def details(self, verdicts: Verdicts, objects: Indices) -> dict[str, float | None]:
+        details = {}
+        for limit in _COCO_LIMITS:
+            within_limit = verdicts * (self._ranks < limit)[:, None]
+            details[f"coco_ar{limit}"] = _mean(_coco_recalls(within_limit, objects, self._spans))
+        for size, bounds in _COCO_SIZES.items():
+            sized_verdicts, sized_objects = self.match(*bounds)
+            details[f"coco_ap_{size}"] = _mean(_coco_aps(sized_verdicts, sized_objects, self._spans))
+            details[f"coco_ar_{size}"] = _mean(_coco_recalls(sized_verdicts, sized_objects, self._spans))
+        return details
+
+
+def _ap_table(coco_aps: Floats, voc_curves: Iterable[Curve]) -> Floats:
+    """For each class: COCO AP, AP50, AP75, VOC2007 and VOC2012."""
+    voc_aps = np.reshape([(curve.sampled(VOC2007_RECALLS), curve.area()) for curve in voc_curves], (-1, 2))
+    return np.column_stack([coco_aps.mean(axis=1), coco_aps[:, 0], coco_aps[:, 5], voc_aps])
+
+
+def _row(name: str, class_ids: Indices, aps: Floats, objects: Indices, mistakes: Mistakes) -> Row:
+    true_positives = int(mistakes.true_positives[class_ids].sum())
+    false_positives = int(mistakes.false_positives[class_ids].sum())
+    total = int(objects[class_ids].sum())
+    coco_ap, coco_ap50, coco_ap75, voc07_map, voc12_map = aps.tolist()
+    return Row(
+        name=name,
+        objects=total,
+        coco_ap=coco_ap,
+        coco_ap50=coco_ap50,
+        coco_ap75=coco_ap75,
+        voc07_map=voc07_map,
+        voc12_map=voc12_map,
+        precision=true_positives / max(true_positives + false_positives, 1),
+        recall=true_positives / max(total, 1),
+        errors=dict(zip(KINDS, mistakes.by_class[class_ids].sum(axis=0).tolist(), strict=True)),
     )
 
 

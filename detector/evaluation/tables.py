@@ -72,7 +72,7 @@ class Predictions(_Table):
 
 @dataclass(frozen=True, eq=False)
 class Overlaps:
-    """Pairs of a guess and a truth, ordered by guess and then by rising IoU."""
+    """Pairs of a prediction and a ground-truth box, ordered by prediction and then by rising IoU."""
 
     predictions: Indices
     ground_truth: Indices
@@ -82,14 +82,14 @@ class Overlaps:
         return Overlaps(self.predictions[rows], self.ground_truth[rows], self.ious[rows])
 
     def best(self) -> "Overlaps":
-        """Each guess's pair of highest IoU."""
+        """Each prediction's pair of highest IoU."""
         return self[np.diff(self.predictions, append=-1) != 0]
 
 
 def overlaps(
     predictions: Predictions, ground_truth: GroundTruth, least_iou: float, across_classes: bool = False
 ) -> Overlaps:
-    """The pairs within one image that overlap enough. Against a crowd, the union is the guess alone."""
+    """The pairs within one image that overlap enough. Against a crowd, the union is the prediction alone."""
     prediction_keys, truth_keys = (
         table.images if across_classes else table.groups for table in (predictions, ground_truth)
     )

@@ -1,9 +1,9 @@
 """Two models on a video without labels: how far they agree, and where they do not."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,13 @@ from detector.classes import align
 from detector.errors import UserError
 from detector.evaluation.dataset_comparison import FIGURES_VERSION
 from detector.evaluation.model_result import TIMING_SECONDS
-from detector.media.video.file import VideoFile
-from detector.models.protocol import Model
+from detector.media.reader import open_source
+from detector.media.sources import Video
 from detector.ops.matching import Tally, agree
-from detector.pipeline.frames import detect_frames
+from detector.pipeline.job import Job
+from detector.pipeline.run import run_video
 from detector.pipeline.timing import time_models
 from detector.result import Result
-from detector.settings import Settings
 from detector.system.progress import Progress
 
 _WORST = 8
@@ -37,7 +37,7 @@ class VideoComparison:
     only: tuple[Counter[str], Counter[str]] = field(default_factory=lambda: (Counter(), Counter()))
     worst: list[tuple[int, tuple[Result, ...]]] = field(default_factory=list)
     """Counts of disagreements with their frames, most first, no two from one moment."""
-    warning: str | None = None
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def verdict(self) -> str:
@@ -103,27 +103,19 @@ class VideoComparison:
             ]
 
 
-def compare_on_video(
-    path: Path, models: Sequence[Model], settings: Settings, progress: Progress
-) -> VideoComparison:
-    if len(models) != 2:
+def compare_on_video(video: Video, job: Job, progress: Progress) -> VideoComparison:
+    if len(job.models) != 2:
         raise UserError("A video is compared between two models. Give --model twice.")
-    first, second = (model.info.names for model in models)
-    unshared = [
-        [name for name, row in zip(a, align(a, b), strict=True) if row < 0]
-        for a, b in ((first, second), (second, first))
-    ]
+    first, second = (model.info.names for model in job.models)
+    unshared = [list(compress(a, align(a, b) < 0)) for a, b in ((first, second), (second, first))]
     if len(unshared[0]) == len(first):
-        raise UserError(
-            f"{models[0].info.name} and {models[1].info.name} have no class in common. Choose models that do."
-        )
-    comparison = VideoComparison(path, [model.info.name for model in models], unshared)
-    with VideoFile(path) as video, closing(detect_frames(models, video.frames(), settings)) as stream:
+        raise UserError(f"{job.title} have no class in common. Choose models that do.")
+    comparison = VideoComparison(video.path, job.captions, unshared)
+    with open_source(video) as reader, closing(run_video(job, reader.frames)) as stream:
         for results in stream:
             comparison.add(results)
-            progress.check_in(comparison.frames, video.frame_count)
-        comparison.warning = video.warning
-    comparison.milliseconds = [
-        each.call for each in time_models(models, [results[0].source.picture], settings, TIMING_SECONDS)
-    ]
+            progress.check_in(comparison.frames, reader.frame_count)
+    comparison.warnings = reader.warnings
+    timings = time_models(job, [results[0].source.picture], TIMING_SECONDS)
+    comparison.milliseconds = [timing.call for timing in timings]
     return comparison

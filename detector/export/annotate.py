@@ -1,69 +1,57 @@
 """Annotating one video, photo, camera or stream."""
 
-from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 from itertools import chain
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from detector.drawing.compose import compose, compose_rgb
-from detector.export.records import CountRecords, DetectionRecords, Records, check_records_name
-from detector.media.photos import check_image_name, is_image, read_image, write_image
-from detector.media.picture import Frame, Still
-from detector.media.video.file import VideoFile
-from detector.media.video.reconnect import Live, live_frames
+from detector.errors import UserError
+from detector.export.records import CountRecords, DetectionRecords, check_records_name
+from detector.media.photos import check_image_name, encode_image
+from detector.media.reader import Reader, open_source
+from detector.media.sources import Live, Photo, Source
+from detector.media.video.stream import Stream
 from detector.media.video.writer import VideoWriter, check_video_name
-from detector.models.protocol import Model
-from detector.pipeline.frames import detect_frames, detect_still
-from detector.pipeline.state import Effects
-from detector.settings import Settings
-from detector.system.files import check_output, partial_path
+from detector.pipeline.job import Job
+from detector.pipeline.run import Results, run_source
+from detector.system.outputs import Claims, Output
 from detector.system.progress import Progress
+from detector.system.wording import counted
 from detector.tracking.counting import Count
 
-_LIVE_BACKLOG = 30
+Place = TypeVar("Place", Path, Output)
+
+_LIVE_LAG_SECONDS = 1.0
+"""How far a recording may fall behind its source, and so the most that a kill takes from it."""
 
 
 @dataclass(frozen=True)
-class Job:
-    """What to run. Two models make a comparison, and the records are the first one's."""
+class Outputs(Generic[Place]):
+    """What to write: first as paths, and then as claimed."""
 
-    models: Sequence[Model]
-    settings: Settings = field(default_factory=Settings)
-    effects: Effects = field(default_factory=Effects)
-    fast: bool = False
-    overlay: bool = False
+    copy: Place | None = None
+    detections: Place | None = None
+    counts: Place | None = None
 
-    @property
-    def captions(self) -> list[str]:
-        return [model.info.name for model in self.models]
+    def by_kind(self) -> dict[str, Place]:
+        return {each.name: place for each in fields(self) if (place := getattr(self, each.name))}
 
 
-@dataclass(frozen=True)
-class Outputs:
-    copy: Path | None = None
-    detections: Path | None = None
-    counts: Path | None = None
-    source_name: str | None = None
-    """Put in each record, when a folder's records will be joined."""
+def claim_outputs(
+    claims: Claims, wanted: Outputs[Path], source: Source, replace: bool = False
+) -> Outputs[Output]:
+    if wanted.copy:
+        (check_image_name if isinstance(source, Photo) else check_video_name)(wanted.copy)
+    for records in filter(None, (wanted.detections, wanted.counts)):
+        check_records_name(records)
+    return Outputs(**{kind: claims.file(path, replace=replace) for kind, path in wanted.by_kind().items()})
 
-    @property
-    def paths(self) -> list[Path]:
-        return [path for path in (self.copy, self.detections, self.counts) if path]
 
-    def check(self, source: Path | Live, overwrite: bool) -> None:
-        """Refuses before any work is done."""
-        source_files = [source] if isinstance(source, Path) else []
-        if self.copy:
-            check_name = check_image_name if any(map(is_image, source_files)) else check_video_name
-            check_name(self.copy)
-        for records in filter(None, (self.detections, self.counts)):
-            check_records_name(records)
-        for at, path in enumerate(self.paths):
-            check_output(path, overwrite=overwrite, sources=[*source_files, *self.paths[:at]])
-            # A file's partial copy can be made again, but a live recording's cannot.
-            if not source_files:
-                check_output(partial_path(path), overwrite=overwrite)
+def check_has_purpose(job: Job, outputs: Outputs[Place]) -> None:
+    if outputs.counts and not job.regions:
+        raise UserError("counts needs lines or zones. Draw and save them in the window, and give regions.")
 
 
 @dataclass(frozen=True)
@@ -75,68 +63,89 @@ class Summary:
     warnings: tuple[str, ...] = ()
 
 
-def annotate(source: Path | Live, job: Job, outputs: Outputs, progress: Progress) -> Summary:
-    """`outputs` must have passed their check."""
-    if not isinstance(source, Path):
-        frames = live_frames(source, progress, _LIVE_BACKLOG)
-        return _annotate_frames(frames, None, job, outputs, progress)
-    if is_image(source):
-        return annotate_photo(source, job, outputs)
-    with VideoFile(source) as video:
-        return _annotate_frames(video.frames(), video, job, outputs, progress)
+def annotate(source: Source, job: Job, outputs: Outputs[Output], progress: Progress) -> Summary:
+    """No output gets its name before all are whole."""
+    check_has_purpose(job, outputs)
+    if isinstance(source, Photo):
+        job.check_for_one_image("Leave it out, or give a video.")
+    summary = write_partial_outputs(source, job, outputs, progress)
+    if summary.finished:
+        for output in outputs.by_kind().values():
+            output.commit()
+    return summary
 
 
-def annotate_photo(source: Path, job: Job, outputs: Outputs, threads: int | None = None) -> Summary:
-    frame = Frame(Still(read_image(source)))
-    result, *_ = results = [
-        detect_still(model, frame, job.settings, job.effects, threads) for model in job.models
-    ]
-    with ExitStack() as stack:
-        records = _open_records(outputs, stack)
-        for each in records:
-            each.write(result)
-            each.finish()
-    if outputs.copy:
-        write_image(outputs.copy, compose_rgb(results, job.captions, job.overlay))
-    return Summary(1, True, result.counts)
-
-
-def _open_records(outputs: Outputs, stack: ExitStack) -> list[Records]:
-    kinds = ((DetectionRecords, outputs.detections), (CountRecords, outputs.counts))
-    return [stack.enter_context(kind(path, outputs.source_name)) for kind, path in kinds if path]
-
-
-def _annotate_frames(
-    frames: Generator[Frame, None, None],
-    video: VideoFile | None,
+def write_partial_outputs(
+    source: Source,
     job: Job,
-    outputs: Outputs,
+    outputs: Outputs[Output],
     progress: Progress,
+    source_name: str | None = None,
+    threads: int | None = None,
 ) -> Summary:
+    """`source_name` is put in each record, and `threads` limits a photo's inference, as a folder needs."""
+    is_live = isinstance(source, Live)
     with ExitStack() as stack:
-        stream = stack.enter_context(
-            closing(detect_frames(job.models, frames, job.settings, job.effects, job.fast, live=not video))
-        )
+        reader = stack.enter_context(open_source(source, progress, _LIVE_LAG_SECONDS))
+        stream = stack.enter_context(closing(run_source(job, source, reader.frames, threads)))
         first = next(stream, None)  # Nothing is written for a source that gives no frame.
         if first is None:
             return Summary(0, False)
-        writer = stack.enter_context(VideoWriter(outputs.copy, video)) if outputs.copy else None
-        records = _open_records(outputs, stack)
+        copy = _open_copy(stack, outputs.copy, source, reader, job) if outputs.copy else None
+        records = [
+            stack.enter_context(kind(output, source_name, is_live))
+            for kind, output in ((DetectionRecords, outputs.detections), (CountRecords, outputs.counts))
+            if output
+        ]
         for done, results in enumerate(chain([first], stream), start=1):
-            result = results[0]
-            if writer:
-                writer.write(compose(results, job.captions, job.overlay), result.time, result.source.duration)
+            if copy:
+                copy.write(results)
             for each in records:
-                each.write(result)
-            progress.update(done, video.frame_count if video else None)
+                each.write(results[0])
+            progress.update(done, reader.frame_count)
             # Stopping is how a live source ends, so that is a whole recording.
-            if video and progress.stop.is_set():
-                return Summary(done, False, result.counts)
-        warnings = [video.warning] if video and video.warning else []
-        if writer and writer.lost_sound_tracks:
-            warnings.append(
-                f"{writer.lost_sound_tracks} sound track(s) could not be decoded, and were left out."
-            )
-        for output in filter(None, (writer, *records)):
-            output.finish()
-    return Summary(done, True, result.counts, tuple(warnings))
+            if reader.video and progress.stop.is_set():
+                return Summary(done, False, results[0].counts)
+        for each in records:
+            each.finish()
+        warnings = [*reader.warnings, *(copy.finish() if copy else ())]
+    if is_live and (dropped := results[0].frame + 1 - done):
+        warnings.append(f"{counted(dropped, 'frame')} came faster than the model runs, and were left out.")
+    return Summary(done, True, results[0].counts, tuple(warnings))
+
+
+class _PhotoCopy:
+    def __init__(self, output: Output, job: Job) -> None:
+        self._output, self._job = output, job
+
+    def write(self, results: Results) -> None:
+        pixels = compose_rgb(results, self._job.captions, self._job.overlay)
+        self._output.write(encode_image(pixels, self._output.path))
+
+    def finish(self) -> list[str]:
+        return []
+
+
+class _VideoCopy:
+    def __init__(self, writer: VideoWriter, source: Source, job: Job) -> None:
+        self._writer, self._source, self._job = writer, source, job
+
+    def write(self, results: Results) -> None:
+        frame = results[0].source
+        self._writer.write(
+            compose(results, self._job.captions, self._job.overlay), frame.time, frame.duration
+        )
+
+    def finish(self) -> list[str]:
+        """Returns what to tell the user."""
+        self._writer.finish()
+        parts = ["any sound"] if isinstance(self._source, Stream) else self._writer.left_out
+        return [f"The copy of {self._source.title} leaves out {' and '.join(parts)}."] if parts else []
+
+
+def _open_copy(
+    stack: ExitStack, output: Output, source: Source, reader: Reader, job: Job
+) -> _PhotoCopy | _VideoCopy:
+    if isinstance(source, Photo):
+        return _PhotoCopy(output, job)
+    return _VideoCopy(stack.enter_context(VideoWriter(output, reader.video)), source, job)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 from detector.errors import UserError
 from detector.result import Result
-from detector.system.files import commit, partial_path
+from detector.system.outputs import Output
 from detector.tracking.counting import Crossing
 
 RECORDS_VERSION = 1
@@ -25,19 +25,23 @@ def check_records_name(path: Path) -> None:
 
 
 class Records(ABC):
-    """Written under a partial name, which it keeps unless `finish` is reached."""
+    """Writes an output's partial file."""
 
     columns: ClassVar[tuple[str, ...]]
 
-    def __init__(self, path: Path, source: str | None = None) -> None:
-        """`source` names the file in each row, for records that will be joined."""
-        self.path = path
+    def __init__(self, output: Output, source: str | None = None, live: bool = False) -> None:
+        """`source` names the file in each row, for records to be joined. `live` rows outlast a kill."""
+        self._output = output
         self._lead = {"source": source} if source else {}
-        self._file = partial_path(path).open("w", encoding="utf-8", errors="backslashreplace", newline="")
-        self._table = None
-        if path.suffix.lower() == ".csv":
-            self._table = csv.DictWriter(self._file, (*self._lead, "frame", "time", *self.columns, "version"))
-            self._table.writeheader()
+        with output.naming_failures():
+            self._file = output.partial.open(
+                "w", buffering=1 if live else -1, encoding="utf-8", errors="backslashreplace", newline=""
+            )
+            self._table = None
+            if output.path.suffix.lower() == ".csv":
+                columns = (*self._lead, "frame", "time", *self.columns, "version")
+                self._table = csv.DictWriter(self._file, columns)
+                self._table.writeheader()
 
     def __enter__(self) -> Self:
         return self
@@ -48,16 +52,17 @@ class Records(ABC):
 
     def write(self, result: Result) -> None:
         lead = self._lead | {"frame": result.frame, "time": round(result.time, 6)}
-        for row in self._table_rows(result) if self._table else self._json_rows(result):
-            whole = lead | row | {"version": RECORDS_VERSION}
-            if self._table:
-                self._table.writerow({key: _as_text(value) for key, value in whole.items()})
-            else:
-                self._file.write(json.dumps(whole, ensure_ascii=False) + "\n")
+        with self._output.naming_failures():
+            for row in self._table_rows(result) if self._table else self._json_rows(result):
+                whole = lead | row | {"version": RECORDS_VERSION}
+                if self._table:
+                    self._table.writerow({key: _as_text(value) for key, value in whole.items()})
+                else:
+                    self._file.write(json.dumps(whole, ensure_ascii=False) + "\n")
 
     def finish(self) -> None:
-        self._file.close()
-        commit(partial_path(self.path), self.path)
+        with self._output.naming_failures():
+            self._file.close()
 
     @abstractmethod
     def _table_rows(self, result: Result) -> Iterator[Row]: ...

@@ -1,20 +1,33 @@
 """Reading and writing photos."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from detector.arrays import Pixels, Size
 from detector.errors import UserError
-from detector.system.files import atomic
+from detector.system.files import write_bytes
 
-WRITABLE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+_WRITABLE = {
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".png": "PNG",
+    ".webp": "WEBP",
+    ".bmp": "BMP",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+}
+WRITABLE_SUFFIXES = frozenset(_WRITABLE)
 IMAGE_SUFFIXES = WRITABLE_SUFFIXES | {".jfif", ".heic", ".heif", ".avif", ".ppm", ".pgm"}
 MAX_PIXELS = 256_000_000
+_LONGEST_SIDES = {"WEBP": 16_383, "JPEG": 65_500}
+_JPEG_END = b"\xff\xd9"
 
 # Pillow warns at its limit and refuses at twice that.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
@@ -33,7 +46,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     pillow_heif.register_heif_opener()
     with path.open("rb") as file:
         try:
-            with Image.open(file) as image:
+            with Image.open(_with_end_marker(file)) as image:
                 yield image
         except Image.DecompressionBombError:
             raise UserError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Scale it down.") from None
@@ -41,6 +54,29 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             raise UserError(f"{path} is not an image. Save it as JPEG, PNG, WebP or HEIC.") from None
         except (OSError, ValueError, SyntaxError, EOFError) as error:
             raise UserError(f"{path} is damaged ({str(error).strip()}). Use another copy of it.") from None
+
+
+def _with_end_marker(file: BinaryIO) -> BinaryIO:
+    """Some cameras leave the marker off a JPEG whose pixels are all there, and Pillow refuses it."""
+    is_jpeg = file.read(2) == b"\xff\xd8"
+    if is_jpeg and file.seek(-2, io.SEEK_END) and file.read() != _JPEG_END:
+        file.seek(0)
+        content = file.read()
+        if _JPEG_END not in content[content.rfind(b"\xff\xda") :] and _reaches_the_last_block(content):
+            return io.BytesIO(content + _JPEG_END)
+    file.seek(0)
+    return file
+
+
+def _reaches_the_last_block(jpeg: bytes) -> bool:
+    """If it does, what follows the data cannot change the pixels."""
+    try:
+        first, second = (
+            Image.open(io.BytesIO(jpeg + filler + _JPEG_END)).tobytes() for filler in (b"", b"\xa5\x5a" * 64)
+        )
+    except OSError:
+        return False
+    return first == second
 
 
 def read_header(path: Path) -> tuple[Size, int]:
@@ -54,15 +90,22 @@ def read_header(path: Path) -> tuple[Size, int]:
 
 def read_image(path: Path, shrink: float = 1.0) -> Pixels:
     """Upright 8-bit RGB, as a viewer shows the file. A JPEG may come up to `shrink` times smaller."""
+    return read_first_page(path, shrink)[0]
+
+
+def read_first_page(path: Path, shrink: float = 1.0) -> tuple[Pixels, int]:
+    """`read_image`, and how many pages or frames the file has."""
     with _opened(path) as image:
         if shrink >= 2:
             image.draft(None, (int(image.width / shrink) + 1, int(image.height / shrink) + 1))
-        image.load()
-        return to_rgb(image)
+        pixels = to_rgb(image)
+        # The further pictures in a phone's JPEG are previews and depth maps.
+        return pixels, 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
 
 
 def to_rgb(image: Image.Image) -> Pixels:
     """Applies EXIF rotation, scales 16 bits down and puts transparency on white."""
+    image.load()
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):
@@ -77,8 +120,20 @@ def check_image_name(path: Path) -> None:
         raise UserError(f"Cannot write a picture as {path.name}. End the name in .jpg, .png or .webp.")
 
 
+def encode_image(pixels: Pixels, name: Path) -> bytes:
+    """In the format that `name` ends in."""
+    check_image_name(name)
+    kind = _WRITABLE[name.suffix.lower()]
+    if max(pixels.shape) > _LONGEST_SIDES.get(kind, MAX_PIXELS):
+        raise UserError(
+            f"{name.name} would be {pixels.shape[1]}x{pixels.shape[0]}, and {kind} ends at "
+            f"{_LONGEST_SIDES[kind]:,} pixels a side. End the name in .png."
+        )
+    content = io.BytesIO()
+    options = {"quality": 92} if kind in ("JPEG", "WEBP") else {"compress_level": 1}
+    Image.fromarray(pixels).save(content, kind, **options)
+    return content.getvalue()
+
+
 def write_image(path: Path, pixels: Pixels) -> None:
-    check_image_name(path)
-    with atomic(path) as temporary:
-        options = {"quality": 92} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
-        Image.fromarray(pixels).save(temporary, None, compress_level=1, **options)
+    write_bytes(path, encode_image(pixels, path))

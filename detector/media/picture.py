@@ -1,6 +1,7 @@
 """What a model looks at: anything that gives upright RGB pixels at a requested size."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import cv2
@@ -45,6 +46,8 @@ class Frame:
     time: float = 0.0
     """Seconds from the start of playback."""
     duration: float = 0.0
+    file: Path | None = None
+    """What it was read from, which must never be written over."""
 
 
 def shrunk(picture: Picture, size: Size) -> Pixels:

@@ -2,7 +2,8 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,8 +15,11 @@ from detector.models.runs import RunFolder
 from detector.models.yolo.model import YoloModel
 from detector.ops.decode import FORMAT_VERSION, METADATA_KEY
 from detector.system import child
-from detector.system.files import cache_dir, content_key
+from detector.system.cache import add_entry, cache_dir, find_entry
+from detector.system.failures import log_failure
+from detector.system.files import content_key, user_path
 from detector.system.hardware import Device
+from detector.system.redaction import redact
 
 _ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w-]*(\.pt)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -25,11 +29,9 @@ FILE_SUFFIXES = (".onnx", ".safetensors", *_TORCH_SUFFIXES)
 
 def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
     """Downloads only a model that is asked for by its published name."""
-    where, name, path = Device.parse(device), str(model), Path(model).expanduser()
-    if name == NANO and where.kind == "cpu" and find_spec("openvino"):
-        from detector.models.runtimes.openvino import OpenVinoNetwork
-
-        return YoloModel(NANO, OpenVinoNetwork(NANO_INT8))
+    where, name, path = Device.parse(device), str(model), user_path(model)
+    if name == NANO and where.kind == "cpu" and (quantised := _quantised_nano()):
+        return quantised
     if name in (NANO, NANO_FLOAT):
         return _from_onnx(name, NANO_ONNX, where)
     if path.is_file():
@@ -45,13 +47,26 @@ def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
     if _HUB_NAME.fullmatch(name) and not path.parent.exists() and path.suffix.lower() not in FILE_SUFFIXES:
         return _from_hub(name, where)
     raise UserError(
-        f"There is no model {name}. Give nano, a model's file or folder, or a name such as "
+        f"There is no model {redact(name)}. Give nano, a model's file or folder, or a name such as "
         "yolo11n.pt, fasterrcnn_resnet50_fpn_v2 or facebook/detr-resnet-50."
     )
 
 
 def load_models(models: Sequence[str], device: str = "cpu") -> list[Model]:
     return [load_model(model, device) for model in models]
+
+
+def _quantised_nano() -> Model | None:
+    """None where OpenVINO is not installed, or cannot run on this processor."""
+    if not find_spec("openvino"):
+        return None
+    from detector.models.runtimes.openvino import OpenVinoNetwork
+
+    try:
+        return YoloModel(NANO, OpenVinoNetwork(NANO_INT8))
+    except (ImportError, OSError, RuntimeError) as error:
+        log_failure(error)
+        return None
 
 
 def _from_file(path: Path, device: Device) -> Model:
@@ -67,14 +82,7 @@ def _from_file(path: Path, device: Device) -> Model:
     if suffix == ".safetensors" and (path.parent / "config.json").is_file():
         return _from_hub(str(path.parent), device)
     if suffix == ".safetensors":
-        exported = cache_dir() / f"own-{FORMAT_VERSION}-{content_key(path)}.onnx"
-        if not exported.exists():
-            require_extra("train", "Opening a training checkpoint", "torch", "timm", "safetensors", "onnx")
-            from detector.models.yolo.export import export
-            from detector.models.yolo.weights import load_network
-
-            export(load_network(path), exported)
-        return _from_onnx(name, exported, device)
+        return _from_onnx(name, _converted(f"own-{FORMAT_VERSION}", path, _export_checkpoint), device)
     if suffix in _TORCH_SUFFIXES:
         return (
             _from_ultralytics(name, path, device)
@@ -89,7 +97,11 @@ def _from_onnx(name: str, path: Path, device: Device) -> Model:
     from detector.models.runtimes.onnx_runtime import OnnxNetwork
 
     network = OnnxNetwork(path, device)
-    return YoloModel(name, network) if METADATA_KEY in network.metadata else UltralyticsModel(name, network)
+    if METADATA_KEY not in network.metadata:
+        return UltralyticsModel(name, network)
+    model = YoloModel(name, network)
+    model.check_network()
+    return model
 
 
 def _is_ultralytics(path: Path) -> bool:
@@ -112,16 +124,35 @@ def _ask_ultralytics(*arguments: str | Path) -> None:
 
 def _downloaded(name: str) -> Path:
     path = cache_dir() / name
-    if not path.exists():
+    if not _is_whole_archive(path):
         _ask_ultralytics("download", name, path)
     return path
 
 
+def _is_whole_archive(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _converted(kind: str, weights: Path, convert: Callable[[Path, Path], None]) -> Path:
+    """An ONNX copy, kept by what the weights hold and not by what they are called."""
+    name = f"{kind}-{content_key(weights)}.onnx"
+    return find_entry(name) or add_entry(name, partial(convert, weights))
+
+
+def _export_checkpoint(checkpoint: Path, model: Path) -> None:
+    require_extra("train", "Opening a training checkpoint", "torch", "timm", "safetensors", "onnx")
+    from detector.models.yolo.export import export
+    from detector.models.yolo.weights import load_network
+
+    export(load_network(checkpoint), model)
+
+
 def _from_ultralytics(name: str, weights: Path, device: Device) -> Model:
-    exported = cache_dir() / f"ultralytics-{content_key(weights)}.onnx"
-    if not exported.exists():
-        _ask_ultralytics("export", weights, exported)
-    return _from_onnx(name, exported, device)
+    return _from_onnx(name, _converted("ultralytics", weights, partial(_ask_ultralytics, "export")), device)
 
 
 def _from_torchvision(name: str, weights: Path | None, device: Device) -> Model:

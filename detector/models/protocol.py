@@ -10,6 +10,7 @@ import numpy as np
 from detector.arrays import Floats
 from detector.detections import Detections
 from detector.media.picture import Picture
+from detector.models.seen_photos import SeenPhotos
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class ModelInfo:
     """How many pictures of a file to give it at once."""
     workers: int = 1
     """How many threads can usefully call it at the same time."""
+    seen_photos: SeenPhotos | None = None
+    """Only a model that `lookonce train` made has this."""
 
     def input_size(self, chosen: int | None) -> int:
         return chosen if chosen and self.resizable else self.size
@@ -60,6 +63,8 @@ class Runner(Protocol):
     """A bare network on some runtime. `runtime`, `batch` and `workers` are as in `ModelInfo`."""
 
     metadata: dict[str, str]
+    digest: str
+    """Of its file."""
     runtime: str
     batch: int
     workers: int
@@ -70,6 +75,9 @@ class Runner(Protocol):
 class Model(Protocol):
     @property
     def info(self) -> ModelInfo: ...
+
+    def digest(self) -> str:
+        """Changes with its weights, whatever they are called."""
 
     def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
         """Each picture's candidates in its own pixels, before NMS and not clipped.

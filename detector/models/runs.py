@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from detector.system.files import partial_path, write_json
+from detector.system.files import partial_path, patiently, write_json
 
 LOG_VERSION = 1
 
@@ -37,6 +37,6 @@ class RunFolder:
 
     def read_log(self) -> list[dict[str, Any]]:
         try:
-            return json.loads((self.path / "log.json").read_bytes())["rows"]
+            return json.loads(patiently((self.path / "log.json").read_bytes))["rows"]
         except FileNotFoundError:
             return []

@@ -30,6 +30,12 @@ class HeadSpec:
     centre_range: float
     """How many cells wide the area is in which a cell may place a centre."""
 
+    def __post_init__(self) -> None:
+        if not (
+            self.names and self.size > 0 and min(self.strides) > 0 and len(self.anchors) == len(self.strides)
+        ):
+            raise ValueError("it needs classes, a size, and anchors for each stride")
+
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)})
 
@@ -40,7 +46,7 @@ class HeadSpec:
             if fields["version"] > FORMAT_VERSION:
                 raise UserError("This model was made by a newer lookonce. Upgrade lookonce to use it.")
             return cls(
-                names=tuple(fields["names"]),
+                names=tuple(map(str, fields["names"])),
                 size=int(fields["size"]),
                 strides=tuple(fields["strides"]),
                 anchors=tuple(tuple((w, h) for w, h in level) for level in fields["anchors"]),

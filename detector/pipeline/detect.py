@@ -1,4 +1,4 @@
-"""The one pipeline of the window, the commands and the API: `infer`, then `refine`."""
+"""A picture's boxes: `infer` runs the network, and `refine` chooses among its boxes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -79,7 +79,3 @@ def _suppress(found: Detections, settings: Settings) -> Detections:
         return replace(found[kept], scores=scores)
     overlap = diou if settings.nms == "diou" else iou
     return found[nms(found.boxes, found.scores, groups, settings.iou, settings.max_boxes, overlap)]
-
-
-def detect(model: Model, picture: Picture, settings: Settings, threads: int | None = None) -> Detections:
-    return refine(infer(model, [picture], settings, threads)[0], settings)

@@ -1,17 +1,18 @@
-"""From one frame's detections to its result, given what earlier frames left in memory."""
+"""From one frame's detections to its result, given the state that earlier frames left."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
-from detector.arrays import Floats
+from detector.arrays import Floats, Size
 from detector.detections import Detections
 from detector.media.picture import Frame
 from detector.models.protocol import Stopwatch
 from detector.ops.boxes import area, clip
 from detector.pipeline.detect import Candidates, refine
+from detector.pipeline.job import Job
 from detector.result import Result
 from detector.settings import Settings
 from detector.tracking.blur import BlurRegions
@@ -20,29 +21,22 @@ from detector.tracking.flow import FlowFrame, propagate
 from detector.tracking.regions import Region
 from detector.tracking.tracker import Tracker
 
+Motion = Callable[[Floats], Floats]
+"""Moves boxes from the last frame to this one."""
+Trails = tuple[Floats, ...]
+
 _NO_BOXES: Floats = np.zeros((0, 4))
 _LEAST_IN_VIEW = 0.4
 _BLUR_CONF = 0.15
 """A needless blur costs less than a missed one."""
 
 
-@dataclass(frozen=True)
-class Effects:
-    track: bool = False
-    blur: tuple[str, ...] = ()
-    """Classes to blur."""
-    regions: tuple[Region, ...] = ()
-
-    @property
-    def tracks(self) -> bool:
-        return self.track or bool(self.regions)
-
-    def floor(self, settings: Settings) -> Settings:
-        """The settings to infer with."""
-        return replace(settings, conf=min(settings.conf, _BLUR_CONF)) if self.blur else settings
+def inference_settings(job: Job) -> Settings:
+    return replace(job.settings, conf=min(job.settings.conf, _BLUR_CONF)) if job.blur else job.settings
 
 
-class FrameDetections(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class FrameDetections:
     """What the network saw in one frame, refined."""
 
     detections: Detections
@@ -51,13 +45,11 @@ class FrameDetections(NamedTuple):
     carried: bool = False
 
     @classmethod
-    def of(cls, candidates: Candidates, settings: Settings, effects: Effects) -> "FrameDetections":
+    def of(cls, candidates: Candidates, job: Job) -> "FrameDetections":
         watch = Stopwatch()
-        found, to_blur = refine(candidates, settings), _NO_BOXES
-        if effects.blur:  # Hiding a class's boxes must not lift its blur.
-            to_blur = refine(
-                candidates, Settings(conf=effects.floor(settings).conf, classes=effects.blur)
-            ).boxes
+        found, to_blur = refine(candidates, job.settings), _NO_BOXES
+        if job.blur:  # Hiding a class's boxes must not lift its blur.
+            to_blur = refine(candidates, Settings(conf=_BLUR_CONF, classes=job.blur)).boxes
         watch.lap("nms")
         return cls(found, to_blur, candidates.milliseconds | watch.milliseconds)
 
@@ -68,63 +60,103 @@ class FrameDetections(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TrackingState:
-    """Never changed in place, so the window can redo a frame with other settings from the same memory."""
+    """Never changed in place, so the window can redo a frame with other settings from the same state."""
 
     detections: Detections
     flow_frame: FlowFrame | None = None
-    tracks: Tracker | None = None
+    tracker: Tracker | None = None
     blur_regions: BlurRegions | None = None
     counts: dict[Region, Count] = field(default_factory=dict)
 
+    @classmethod
+    def at_start(cls, job: Job) -> list["TrackingState"]:
+        """One for each model."""
+        return [cls(Detections.empty(model.info.names)) for model in job.models]
 
-def follow(
-    memory: TrackingState,
-    frame: Frame,
-    flow_frame: FlowFrame | None,
-    seen: FrameDetections | None,
-    settings: Settings,
-    effects: Effects,
+
+def advance(
+    state: TrackingState, frame: Frame, flow_frame: FlowFrame | None, seen: FrameDetections | None, job: Job
 ) -> tuple[Result, TrackingState]:
-    """Without `seen`, the boxes in memory are carried here. Carrying, tracks and blur need `flow_frame`."""
+    """Without `seen`, the last boxes are propagated here. That, tracks and blur all need `flow_frame`."""
 
-    def moved(boxes: Floats) -> Floats:
-        return propagate(boxes, memory.flow_frame, flow_frame) if flow_frame else boxes
+    def motion(boxes: Floats) -> Floats:
+        return propagate(boxes, state.flow_frame, flow_frame) if flow_frame else boxes
 
-    size, tracks, blur_regions = frame.picture.size, None, None
-    if effects.tracks:
-        tracks = (memory.tracks or Tracker()).predicted(moved, frame.time)
-        tracks = tracks.corrected(seen.detections, frame.picture, settings.conf) if seen else tracks
-        found, trails = tracks.shown(memory.detections.names)
+    size = frame.picture.size
+    carried = seen is None or seen.carried
+    tracker: Tracker | None = None
+    trails: Trails = ()
+    if job.tracks:
+        tracker = (state.tracker or Tracker()).predicted(motion, frame.time)
+        if seen:
+            tracker = tracker.corrected(seen.detections, frame.picture, job.settings.conf)
+        found, trails = tracker.shown(state.detections.names)
+    elif seen:
+        found = seen.detections
     else:
-        found, trails = (
-            seen.detections if seen else memory.detections.with_boxes(moved(memory.detections.boxes)),
-            (),
-        )
-    unclipped = found  # Kept so, or a box on its way out of the picture would shrink to a sliver and stay.
-    if tracks or not seen or seen.carried:
-        boxes = clip(found.boxes, *size)
-        in_view = area(boxes) > _LEAST_IN_VIEW * area(found.boxes)
-        found, trails = found.with_boxes(boxes)[in_view], tuple(compress(trails, in_view))
+        found = state.detections.with_boxes(motion(state.detections.boxes))
 
-    blurred = _NO_BOXES
-    if effects.blur:
-        blur_regions = memory.blur_regions and replace(
-            memory.blur_regions, boxes=moved(memory.blur_regions.boxes)
-        )
-        blur_regions = (
-            (blur_regions or BlurRegions()).renewed(seen.to_blur, frame.time) if seen else blur_regions
-        )
-        # Until the model has looked, anything may be what the user wants hidden.
-        blurred = blur_regions.areas if blur_regions else np.array([[0.0, 0.0, *size]])
+    shown = found
+    if tracker or carried:
+        shown, trails = _in_view(found, trails, size)
+    blur_regions, blurred = _blur(state.blur_regions, motion, seen, frame) if job.blur else (None, _NO_BOXES)
+    counts, crossings = _count(state.counts, job.regions, shown, tracker, size)
 
-    counts, crossings = {}, list[Crossing]()
-    for region in effects.regions:
-        count = memory.counts.get(region) or Count(region, size)
-        counts[region], crossed = count.advanced(found, tracks.ids if tracks else ())
-        crossings += crossed
-
-    carried, milliseconds = (seen.carried, seen.milliseconds) if seen else (True, {})
     result = Result(
-        frame, found, carried, milliseconds, trails, blurred, tuple(counts.values()), tuple(crossings)
+        frame,
+        shown,
+        carried=carried,
+        milliseconds=seen.milliseconds if seen else {},
+        trails=trails,
+        blurred=blurred,
+        counts=tuple(counts.values()),
+        crossings=crossings,
     )
-    return result, TrackingState(unclipped, flow_frame, tracks, blur_regions, counts)
+    # The state keeps boxes unclipped, or one on its way out would shrink to a sliver and stay.
+    return result, TrackingState(found, flow_frame, tracker, blur_regions, counts)
+
+
+def _in_view(found: Detections, trails: Trails, size: Size) -> tuple[Detections, Trails]:
+    boxes = clip(found.boxes, *size)
+    visible = area(boxes) > _LEAST_IN_VIEW * area(found.boxes)
+    return found.with_boxes(boxes)[visible], tuple(compress(trails, visible))
+
+
+def _blur(
+    regions: BlurRegions | None, motion: Motion, seen: FrameDetections | None, frame: Frame
+) -> tuple[BlurRegions | None, Floats]:
+    if regions:
+        regions = replace(regions, boxes=motion(regions.boxes))
+    if seen:
+        regions = (regions or BlurRegions()).renewed(seen.to_blur, frame.time)
+    if regions is None:  # Until the model has looked, anything may be what the user wants hidden.
+        return None, np.array([[0.0, 0.0, *frame.picture.size]])
+    return regions, regions.areas
+
+
+def _count(
+    before: dict[Region, Count],
+    regions: tuple[Region, ...],
+    found: Detections,
+    tracker: Tracker | None,
+    size: Size,
+) -> tuple[dict[Region, Count], tuple[Crossing, ...]]:
+    counts = {}
+    crossings: list[Crossing] = []
+    for region in regions:
+        count = before.get(region) or Count(region, size)
+        counts[region], crossed = count.advanced(found, tracker.ids if tracker else ())
+        crossings += crossed
+    return counts, tuple(crossings)
+
+
+def still_result(frame: Frame, seen: FrameDetections, job: Job) -> Result:
+    """A photo has no frames before it, so nothing in it has an id, and a zone counts what is in it."""
+    size = frame.picture.size
+    return Result(
+        frame,
+        seen.detections,
+        milliseconds=seen.milliseconds,
+        blurred=_blur(None, lambda boxes: boxes, seen, frame)[1] if job.blur else _NO_BOXES,
+        counts=tuple(Count.in_photo(region, size, seen.detections) for region in job.regions),
+    )

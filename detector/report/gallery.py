@@ -9,10 +9,10 @@ import numpy as np
 from detector.arrays import Mask
 from detector.detections import Detections
 from detector.drawing.canvas import Canvas
+from detector.drawing.compose import blurred_rgb
 from detector.drawing.painter import paint_boxes
 from detector.evaluation.dataset_comparison import DatasetComparison
 from detector.evaluation.video_comparison import VideoComparison
-from detector.media.photos import read_image
 from detector.media.picture import Picture, Still, fit, shrunk
 from detector.ops.matching import agree
 from detector.report.charts import data_uri
@@ -46,7 +46,7 @@ def dataset_gallery(comparison: DatasetComparison) -> list[Exhibit]:
     exhibits = []
     for row in np.argsort(-interest, kind="stable")[: min(_SHOWN, np.count_nonzero(interest))]:
         sample = dataset.samples[row]
-        picture = Still(read_image(sample.image))
+        picture = Still(comparison.photo(row))
         labels = Detections(sample.boxes, np.ones(len(sample.boxes)), sample.class_ids, dataset.names)
         found = [
             result.detections[row][result.detections[row].scores >= result.evaluation.conf]
@@ -65,8 +65,9 @@ def video_gallery(comparison: VideoComparison) -> list[Exhibit]:
     exhibits = []
     for count, results in comparison.worst:
         found, first = [result.detections for result in results], results[0]
+        picture = Still(blurred_rgb(*results))
         panels = [
-            (name, _panel(first.source.picture, own, marked))
+            (name, _panel(picture, own, marked))
             for name, own, marked in zip(comparison.names, found, _marks(found), strict=True)
         ]
         exhibits.append(

@@ -5,24 +5,23 @@ from pathlib import Path
 
 from detector.evaluation.dataset_comparison import DatasetComparison
 from detector.evaluation.video_comparison import VideoComparison
-from detector.system.files import check_output, write_json, write_text
+from detector.system.files import json_bytes
+from detector.system.outputs import Claims, Output
 
 
 @dataclass(frozen=True)
 class ReportFiles:
-    figures: Path | None
-    page: Path | None
+    figures: Output | None
+    page: Output | None
 
-    def check(self, overwrite: bool, *sources: Path | None) -> None:
-        taken = [source for source in sources if source]
-        for path in filter(None, (self.figures, self.page)):
-            check_output(path, overwrite=overwrite, sources=taken)
-            taken.append(path)
+    @classmethod
+    def claim(cls, claims: Claims, figures: Path | None, page: Path | None) -> "ReportFiles":
+        return cls(claims.file(figures) if figures else None, claims.file(page) if page else None)
 
-    def write(self, outcome: DatasetComparison | VideoComparison, with_images: bool = True) -> None:
+    def write(self, comparison: DatasetComparison | VideoComparison, with_images: bool = True) -> None:
         if self.figures:
-            write_json(self.figures, outcome.figures())
+            self.figures.save(json_bytes(comparison.figures()))
         if self.page:
             from detector.report.page import render
 
-            write_text(self.page, render(outcome, with_images))
+            self.page.save(render(comparison, with_images).encode(errors="backslashreplace"))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from detector.errors import UserError
-from detector.system.failures import describe
+from detector.system.failures import log_failure
 
 _ROOT = Path(__file__).resolve().parents[2]
 _running: set[subprocess.Popen[str]] = set()
@@ -33,6 +33,7 @@ def run(module: str, *arguments: str | Path) -> None:
         stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     ) as process:
         _running.add(process)
         try:
@@ -48,7 +49,7 @@ def serve(function: Callable[..., None]) -> None:
     try:
         function(*sys.argv[1:])
     except (UserError, OSError) as error:
-        sys.exit(describe(error))
+        sys.exit(log_failure(error))
 
 
 def stop_all() -> None:

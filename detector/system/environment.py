@@ -1,4 +1,4 @@
-"""Switches off the telemetry that our dependencies do by default."""
+"""What our dependencies must be told through the environment."""
 
 import os
 
@@ -10,3 +10,5 @@ def configure_dependencies() -> None:
         HF_HUB_DISABLE_TELEMETRY="1",
         DISABLE_SAFETENSORS_CONVERSION="1",  # Transformers would ask the hub to convert a model.
     )
+    # With these transforms, a webcam can take minutes to open on Windows.
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")

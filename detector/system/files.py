@@ -1,19 +1,26 @@
-"""Writing files so that nothing is lost and nothing half-written looks finished."""
+"""Finding, reading and atomically writing files."""
 
 import hashlib
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
-
-import platformdirs
+from typing import Any, TypeVar
 
 from detector.errors import UserError
 
+Outcome = TypeVar("Outcome")
+
 PARTIAL = ".partial"
+_NOTHING = re.compile(r"|[,;][,;\s]+|#+\s.*")
+"""A blank line, a spreadsheet's empty row or a comment. A lone comma or # may be a class's name."""
+_SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir")
+_TRIES, _PAUSE_SECONDS = 20, 0.05
 
 
 def partial_path(path: Path) -> Path:
@@ -25,29 +32,26 @@ def same_file(a: Path, b: Path) -> bool:
     return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
 
 
-def check_output(path: Path, *, overwrite: bool, sources: Iterable[Path] = ()) -> None:
-    """Refuses an output before any work is done on it, and makes its folder."""
-    for source in sources:
-        if same_file(path, source) or same_file(partial_path(path), source):
-            raise UserError(f"Writing {path} would overwrite {source}. Choose another name.")
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give a file name.")
-    if path.exists() and not overwrite:
-        raise UserError(f"{path} already exists. Choose another name, or add --overwrite.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-
 def commit(written: Path, path: Path) -> None:
     """Gives a finished file its name, once its bytes are on the disk."""
     with written.open("rb+") as file:
         os.fsync(file.fileno())
-    written.replace(path)
+    patiently(lambda: written.replace(path))
+
+
+def patiently(operation: Callable[[], Outcome]) -> Outcome:
+    """On Windows, reading a file and replacing it refuse each other, for as long as the other one lasts."""
+    for _ in range(_TRIES if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            return operation()
+        time.sleep(_PAUSE_SECONDS)
+    return operation()
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a temporary path that replaces `path` only if the block succeeds."""
-    temporary = partial_path(path.with_stem(f"{path.stem}.{os.getpid()}"))
+    temporary = partial_path(path.with_stem(f"{path.stem}.{os.getpid()}-{threading.get_native_id()}"))
     try:
         yield temporary
         commit(temporary, path)
@@ -59,13 +63,21 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+        temporary.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def json_bytes(content: object) -> bytes:
+    return json.dumps(content, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def write_json(path: Path, content: object) -> None:
-    write_text(path, json.dumps(content, ensure_ascii=False))
+    write_bytes(path, json_bytes(content))
 
 
 def unused_name(path: Path) -> Path:
@@ -78,24 +90,36 @@ def unused_name(path: Path) -> Path:
     )
 
 
-def cache_dir() -> Path:
-    folder = Path(os.environ.get("LOOKONCE_CACHE") or platformdirs.user_cache_dir("lookonce"))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 def content_key(path: Path) -> str:
-    """Names a cached conversion by what the file holds, not by what it is called."""
+    """Names a file by what it holds, not by what it is called."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def walk(root: Path, depth: int) -> Iterator[tuple[Path, list[str]]]:
-    """Each visible folder down to `depth` levels below `root`, with its visible files."""
-    for folder, folders, files in os.walk(root, followlinks=True):
-        deeper = len(Path(folder).relative_to(root).parts) < depth
-        folders[:] = sorted(name for name in folders if deeper and not name.startswith((".", "__MACOSX")))
-        yield Path(folder), sorted(name for name in files if not name.startswith("."))
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. In a name such as `~draft.jpg` it is only a character."""
+    path = Path(given)
+    return path.expanduser() if path.parts[:1] == ("~",) else path
+
+
+def walk(root: Path, depth: int = 64, strict: bool = True) -> Iterator[tuple[Path, list[str]]]:
+    """Each visible folder down to `depth` levels below `root`, with its visible files.
+
+    If `strict`, a folder that cannot be read is an error and is not passed over.
+    """
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    def is_entered(folder: Path) -> bool:
+        if folder.name.startswith((".", "__MACOSX")) or folder.name in _SYSTEM_FOLDERS:
+            return False
+        return not (folder.is_symlink() and folder.parent.resolve().is_relative_to(folder.resolve()))
+
+    for parent, folders, files in os.walk(root, onerror=refuse if strict else None, followlinks=True):
+        deeper = len(Path(parent).relative_to(root).parts) < depth
+        folders[:] = sorted(name for name in folders if deeper and is_entered(Path(parent, name)))
+        yield Path(parent), sorted(name for name in files if not name.startswith("."))
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -105,7 +129,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     for number, line in enumerate(text.split("\n"), start=1):
-        if line.strip().strip(",;") and not line.lstrip().startswith("#"):
+        if not _NOTHING.fullmatch(line.strip()):
             yield number, line.strip()
 
 

@@ -1,6 +1,7 @@
 """Overlapping work on threads, in order and in bounded memory."""
 
 import atexit
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -10,6 +11,9 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+_WAKE_SECONDS = 0.2
+"""On Windows, Python notices Ctrl-C only between waits."""
 
 
 def ordered_map(
@@ -31,20 +35,26 @@ def ordered_map(
 
 def prefetch(items: Generator[Item, None, None], ahead: int) -> Generator[Item, None, None]:
     """Runs a generator on its own thread, at most `ahead` items before its consumer."""
-    return _from_thread(items, ahead, threading.Event(), drop_oldest=False)
+    return _from_thread(items, ahead, lambda old, new: False, threading.Event())
 
 
 def newest_of(
-    items: Generator[Item, None, None], backlog: int, stop: threading.Event
+    items: Generator[Item, None, None], is_outdated: Callable[[Item, Item], bool], stop: threading.Event
 ) -> Generator[Item, None, None]:
-    """Drains a generator on a thread, dropping the oldest items. Closing sets `stop`, which must end it."""
-    return _from_thread(items, backlog, stop, drop_oldest=True)
+    """Drains a generator on a thread, dropping each old item that a new one outdates.
+
+    Closing sets `stop`, which must end the generator.
+    """
+    return _from_thread(items, math.inf, is_outdated, stop)
 
 
 def _from_thread(
-    items: Generator[Item, None, None], room: int, stop: threading.Event, drop_oldest: bool
+    items: Generator[Item, None, None],
+    room: float,
+    is_outdated: Callable[[Item, Item], bool],
+    stop: threading.Event,
 ) -> Generator[Item, None, None]:
-    waiting: deque[Item] = deque(maxlen=room)
+    waiting: deque[Item] = deque()
     changed, outcome = threading.Condition(), Future[None]()
 
     def produce() -> None:
@@ -52,9 +62,11 @@ def _from_thread(
             with closing(items):
                 for item in items:
                     with changed:
-                        changed.wait_for(lambda: drop_oldest or len(waiting) < room or stop.is_set())
+                        changed.wait_for(lambda: len(waiting) < room or stop.is_set())
                         if stop.is_set():
                             break
+                        while waiting and is_outdated(waiting[0], item):
+                            waiting.popleft()
                         waiting.append(item)
                         changed.notify_all()
             outcome.set_result(None)
@@ -76,7 +88,8 @@ def _from_thread(
     try:
         while True:
             with changed:
-                changed.wait_for(lambda: waiting or outcome.done())
+                while not changed.wait_for(lambda: waiting or outcome.done(), _WAKE_SECONDS):
+                    pass
                 if not waiting:
                     return outcome.result()
                 item = waiting.popleft()

@@ -44,6 +44,14 @@ class Count:
     positions: Mapping[int, _Position] = field(default_factory=dict)
     """Where each track last stood clear of the edge."""
 
+    @classmethod
+    def in_photo(cls, region: Region, picture_size: Size, found: Detections) -> "Count":
+        count = cls(region, picture_size)
+        if not region.is_zone:
+            return count
+        inside = found[count._depths(centres(found.boxes)) > 0]
+        return replace(count, totals=Counter(("in", label) for label in inside.labels), present=len(inside))
+
     @property
     def points(self) -> Floats:
         return np.multiply(self.region.points, self.picture_size)

@@ -1,10 +1,13 @@
 """Line icons, drawn at whatever size and density is asked for, in the theme's colour."""
 
 from PyQt6.QtCore import QRect, QRectF, QSize, Qt
-from PyQt6.QtGui import QIcon, QIconEngine, QPainter, QPalette, QPixmap
+from PyQt6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PyQt6.QtSvg import QSvgRenderer
 from PyQt6.QtWidgets import QApplication
 
+from gui.style.theme import ACCENT
+
+_APP_ICON_SIDES = (16, 24, 32, 48, 64, 128, 256)
 _PATHS = {
     "logo": "M3 8V3h5M16 3h5v5M21 16v5h-5M8 21H3v-5M12 8a4 4 0 1 0 .01 0",
     "open": "M3 6h6l2 2h10v11H3z",
@@ -58,3 +61,20 @@ class _Engine(QIconEngine):
 
 def icon(name: str, colour: str | None = None) -> QIcon:
     return QIcon(_Engine(_PATHS[name], colour))
+
+
+def app_icon() -> QIcon:
+    """The logo on a tile, as pictures of the sizes that task bars and docks ask for."""
+    made = QIcon()
+    for side in _APP_ICON_SIDES:
+        tile = QPixmap(side, side)
+        tile.fill(Qt.GlobalColor.transparent)
+        with QPainter(tile) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(ACCENT))
+            painter.drawRoundedRect(tile.rect(), side / 5, side / 5)
+            margin = side // 8
+            icon("logo", "white").paint(painter, tile.rect().adjusted(margin, margin, -margin, -margin))
+        made.addPixmap(tile)
+    return made

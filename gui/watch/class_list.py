@@ -1,12 +1,13 @@
 """The classes: which are shown, how many of each are in view, and which are blurred."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from PyQt6.QtCore import QSignalBlocker, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from detector.classes import canonical
+from detector.classes import align, canonical
 from detector.drawing.palette import class_colour
 from gui.widgets import button, column, row
 
@@ -52,15 +53,16 @@ class ClassList(QWidget):
         )
 
     def offer(self, names: Sequence[str], shown: Sequence[str] | None, blurred: Sequence[str]) -> None:
-        wanted, hidden = (set(map(canonical, each)) for each in (names if shown is None else shown, blurred))
+        wanted, hidden = set(map(canonical, shown or ())), set(map(canonical, blurred))
         with QSignalBlocker(self._tree):
             self._tree.clear()
             self.items, self._counted = {}, set()
-            for name in names:
+            # A blurred class that the models lack stays in the list, so that only its own box can lift it.
+            for name in (*compress(blurred, align(blurred, names) < 0), *names):
                 if canonical(name) not in self.items:
                     self.items[canonical(name)] = item = QTreeWidgetItem(self._tree, [name])
                     item.setData(NAME, Qt.ItemDataRole.DecorationRole, QColor(*class_colour(name)))
-                    item.setCheckState(NAME, _state(canonical(name) in wanted))
+                    item.setCheckState(NAME, _state(shown is None or canonical(name) in wanted))
                     item.setCheckState(BLUR, _state(canonical(name) in hidden))
 
     def show_counts(self, counts: Sequence[dict[str, int]]) -> None:

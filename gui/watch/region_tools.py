@@ -5,7 +5,9 @@ import itertools
 from PyQt6.QtWidgets import QWidget
 
 from detector.export.records import CountRecords, check_records_name
-from detector.tracking.regions import Region, load_regions, save_regions
+from detector.media.sources import path_of
+from detector.system.outputs import Claims
+from detector.tracking.regions import Region, encode_regions, load_regions
 from gui.actions import action
 from gui.banner import Banner
 from gui.dialogs import Dialogs
@@ -40,7 +42,7 @@ class RegionTools:
         for each in (self.line, self.zone, self.load):
             each.setEnabled(view is not None)
         for each in (self.undo, self.save, self.counts):
-            each.setEnabled(bool(view and view.choices.effects.regions))
+            each.setEnabled(bool(view and self._session.regions))
 
     def cancel(self) -> None:
         self._stage.draw_region(None)
@@ -63,7 +65,8 @@ class RegionTools:
 
     def _save(self) -> None:
         if path := self._dialogs.new_file("Save lines and zones", "regions.json", _FILES):
-            save_regions(self._session.regions, path)
+            with Claims(sources=[path_of(self._session.source)]) as claims:
+                claims.file(path, replace=True).save(encode_regions(self._session.regions))
             self._banner.show_news(
                 f"Saved {path}. To count in a whole file, give it to lookonce annotate as --regions."
             )
@@ -71,8 +74,11 @@ class RegionTools:
     def _save_counts(self) -> None:
         if path := self._dialogs.new_file("Save the counts", "counts.csv", "Records (*.csv *.jsonl)"):
             check_records_name(path)
-            with CountRecords(path) as records:
-                for result in self._session.engine.presenter.crossings:
-                    records.write(result)
-                records.finish()
+            with Claims() as claims:
+                output = claims.file(path, replace=True)
+                with CountRecords(output) as records:
+                    for result in self._session.engine.presenter.crossings:
+                        records.write(result)
+                    records.finish()
+                output.commit()
             self._banner.show_news(f"Saved {path}")

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QWidget
 
 from detector.arrays import Size
 from detector.media.photos import IMAGE_SUFFIXES
-from detector.media.sources import SAMPLE, VIDEO_SUFFIXES, parse_source
+from detector.media.sources import SAMPLE, VIDEO_SUFFIXES, Video, file_source, parse_source
 from detector.media.video.camera import Camera, list_cameras
 from detector.system.redaction import MASK
 from gui.actions import action, menu, one_of
@@ -26,7 +26,7 @@ class SourceMenus:
         self._session, self._preferences, self._dialogs = session, preferences, dialogs
         self.file = action(parent, "Open…", self.ask_for_file, "Ctrl+O", "open")
         self.stream = action(parent, "Stream…", self._ask_for_stream, "Ctrl+U", "stream")
-        self.sample = action(parent, "Play the Sample", lambda: session.open(SAMPLE))
+        self.sample = action(parent, "Play the Sample", lambda: session.open(Video(SAMPLE)))
         self.close = action(parent, "Close Source", lambda: session.open(None), "Ctrl+W")
         sizes = {
             f"{width} × {height}": (width, height)
@@ -46,7 +46,7 @@ class SourceMenus:
             for each in (suffix, suffix.upper())
         )
         if path := self._dialogs.existing_file("Open a video or a photo", f"Videos and photos ({patterns})"):
-            self._session.open(path)
+            self._session.open(file_source(path))
 
     def _ask_for_stream(self, address: str = "rtsp://") -> None:
         if (
@@ -59,6 +59,7 @@ class SourceMenus:
 
     def _set_resolution(self, resolution: Size) -> None:
         self._preferences.resolution = resolution
+        self._session.apply_preferences()
         if isinstance(self._session.source, Camera):
             self._session.open(self._session.source)
 

@@ -6,7 +6,7 @@ from functools import partial
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QLabel
 
-from detector.media.sources import SAMPLE, Source
+from detector.media.sources import SAMPLE, Source, Video
 from detector.media.video.camera import Camera
 from gui.style.icons import icon
 from gui.style.theme import ACCENT
@@ -24,7 +24,7 @@ class Welcome(QFrame):
         texts = (logo, label("Drop a video or a photo here", "title"), self.hint)
         for text in texts:
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.sample = button("Play the sample", lambda: open_source(SAMPLE), "primary")
+        self.sample = button("Play the sample", lambda: open_source(Video(SAMPLE)), "primary")
         self._buttons = row(STRETCH, self.sample, button("Open a file…", ask_for_file), STRETCH, margin=10)
         self.setLayout(column(STRETCH, *texts, self._buttons, STRETCH, spacing=12))
 

@@ -51,4 +51,4 @@ def test_unreadable_settings_are_set_aside_and_not_lost(text):
     preferences, complaint = Preferences.load()
     assert preferences == Preferences()
     assert "settings.unread" in complaint
-    assert preferences_file().with_suffix(".unread").read_text() == text
+    assert preferences_file().with_suffix(".unread").read_text(encoding="utf-8") == text

@@ -1,23 +1,26 @@
-import csv
+import os
 import shutil
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, QSize, Qt, QUrl
 from PyQt6.QtGui import QDesktopServices, QDropEvent
-from PyQt6.QtWidgets import QInputDialog, QLabel
+from PyQt6.QtWidgets import QApplication, QInputDialog, QLabel
 
 from detector.datasets.reader import read_for_scoring
-from detector.media.sources import SAMPLE, parse_source
-from detector.tracking.regions import load_regions
-from gui.preferences import preferences_file
+from detector.media.photos import read_header
+from detector.media.sources import SAMPLE, Video, parse_source
+from detector.tracking.regions import Region, load_regions
+from gui.help import Manual
+from gui.preferences import Preferences, preferences_file
 from gui.watch import model_picker
 from gui.watch.class_list import BLUR, COUNT, NAME
 from tests.helpers.media import frame_times, pictures, streams
 from tests.helpers.stream_server import PASSWORD, mjpeg_camera
-from tests.helpers.support import ScriptedModel, lookonce, succeeded
+from tests.helpers.support import ScriptedModel, lookonce, needs, read_table, succeeded
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -33,7 +36,7 @@ def frame(window):
 
 @pytest.fixture
 def paused(open_window, until):
-    window = open_window(SAMPLE)
+    window = open_window(Video(SAMPLE))
     window.session.player.step(forward=False)
     window.session.player.seek(0)
     until(lambda: frame(window) == 0 and "cat" in labels(window) and window.exports.copy.isEnabled())
@@ -92,10 +95,10 @@ def test_settings_are_remembered(open_window, paused):
 def test_a_bad_file_or_model_shows_its_error_as_text_and_the_window_stays_usable(
     open_window, until, tmp_path, photo
 ):
-    bad = tmp_path / "<b>bad.mp4"
+    bad = tmp_path / ("&lt;bad.mp4" if os.name == "nt" else "<b>bad.mp4")
     bad.write_text("no video")
-    window = open_window(bad, models=["missing.onnx"])
-    until(lambda: window.banner.isVisible() and window.session.engine.choices.models)
+    window = open_window(Video(bad), models=["missing.onnx"])
+    until(lambda: window.banner.isVisible() and window.session.job)
     assert all(
         each.textFormat() == Qt.TextFormat.PlainText
         for each in window.findChildren(QLabel)
@@ -136,7 +139,7 @@ def test_a_password_reaches_neither_the_title_nor_the_settings(open_window, unti
         until(lambda: labels(window))
         window.close()
     assert "127.0.0.1" in window.windowTitle()
-    assert PASSWORD not in window.windowTitle() + preferences_file().read_text()
+    assert PASSWORD not in window.windowTitle() + preferences_file().read_text(encoding="utf-8")
 
 
 def test_snapshot_export_and_data_set(paused, until, answer, tmp_path, monkeypatch):
@@ -151,7 +154,7 @@ def test_snapshot_export_and_data_set(paused, until, answer, tmp_path, monkeypat
         path = answer(tmp_path / name)
         command.trigger()
         until(lambda path=path: path.exists() and not paused.tasks.running)
-    assert Image.open(tmp_path / "s.png").size == (960, 540)
+    assert read_header(tmp_path / "s.png")[0] == (960, 540)
     assert len(frame_times(tmp_path / "c.mp4")) == 240
     assert read_for_scoring(tmp_path / "data").format == "COCO"
 
@@ -205,9 +208,7 @@ def test_lines_and_zones_are_drawn_counted_and_saved_for_the_command(paused, unt
     line, zone = load_regions(tmp_path / "r.json")
     np.testing.assert_allclose(line.points, [(0.6, 0.02), (0.6, 0.5)], atol=0.003)
     assert len(zone.points) == 3
-    assert ("line 1", "cat") in [
-        (row["region"], row["label"]) for row in csv.DictReader((tmp_path / "c.csv").open())
-    ]
+    assert ("line 1", "cat") in [(row["region"], row["label"]) for row in read_table(tmp_path / "c.csv")]
     assert (
         "line 1: cat 1 in, 1 out"
         in succeeded(lookonce("annotate", "sample", "--no-copy", "--regions", tmp_path / "r.json")).stdout
@@ -227,7 +228,7 @@ def test_two_models_are_compared_searched_exported_and_reported(paused, until, a
     assert len(paused.stage.view.panes) == 2
     paused.transport.disagreement.trigger()
     until(lambda: frame(paused))
-    for command, name in ((paused.exports.copy, "c.mp4"), (paused.exports.video_report, "r.html")):
+    for command, name in ((paused.exports.copy, "c.mp4"), (paused.comparing.video_report, "r.html")):
         path = answer(tmp_path / name)
         command.trigger()
         until(path.exists)
@@ -245,6 +246,7 @@ def test_the_iou_slider_is_off_for_a_model_without_nms(paused, until, monkeypatc
     assert not paused.sidebar.iou.isEnabled()
 
 
+@needs("torch")
 def test_training_is_watched_stopped_and_its_model_shown_beside_nano(paused, until, shapes, tmp_path):
     dialog = paused.training
     paused.show_training()
@@ -256,5 +258,37 @@ def test_training_is_watched_stopped_and_its_model_shown_beside_nano(paused, unt
     dialog.stop.click()
     until(dialog.compare.isEnabled)
     dialog.compare.click()
-    until(lambda: paused.stage.view.choices.captions == ["nano", "run/model.partial.onnx"])
+    until(lambda: paused.stage.view.captions == ["nano", "run/model.partial.onnx"])
     assert "disc" in paused.sidebar.classes.items
+
+
+def test_help_opens_the_manual_and_the_log_and_copies_versions(paused, until, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url) or True)
+    paused.help.manual.trigger()
+    page = paused.findChild(Manual).page
+    page.anchorClicked.emit(QUrl("docs/window.md"))
+    assert "What the figures mean" in page.toPlainText()
+
+    paused.tasks.start("Failing", lambda _: 1 / 0, print)
+    until(lambda: "ZeroDivisionError" in paused.banner.message.text())
+    paused.help.log.trigger()
+    assert "1 / 0" in Path(opened[0].toLocalFile()).read_text(encoding="utf-8")
+
+    paused.help.details.trigger()
+    assert all(
+        word in QApplication.clipboard().text() for word in ("lookonce 0.", "cores", "PyQt6", "nano on")
+    )
+    assert QSize(256, 256) in paused.windowIcon().availableSizes()
+
+
+def test_lines_and_settings_are_saved_as_they_change_and_two_windows_keep_each_others(
+    open_window, paused, until, photo, tmp_path
+):
+    Image.fromarray(photo).save(tmp_path / "a.png")
+    other = open_window(parse_source(tmp_path / "a.png"), conf=0.9)
+    paused.session.set_regions((Region("door", ((0, 0), (1, 1))),))
+    paused.sidebar.iou.slider.setValue(70)
+    other.session.set_regions((Region("gate", ((0, 1), (1, 0))),))
+    until(lambda: len(Preferences.load()[0].regions) == 2 and Preferences.load()[0].iou == 0.7)
+    assert Preferences.load()[0].conf == 0.25

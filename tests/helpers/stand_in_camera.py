@@ -16,7 +16,7 @@ class StandInCamera:
     def __init__(self, pixels, rate=30):
         self.pixels, self.rate = pixels, rate
         self.plugged, self.busy, self.open_handles = True, False, 0
-        self.settings = {}
+        self.settings, self.changes = {}, 0
         self.exposed_at = []
         """For each frame that was read, in order."""
 
@@ -24,21 +24,25 @@ class StandInCamera:
         """`patch` is a function like `monkeypatch.setattr`."""
         device = SimpleNamespace(cam_idx=0, cam_name="Desk <b>cam</b> & mic", backend=cv2.CAP_V4L2)
         patch(cv2, "VideoCapture", lambda index, backend: _Capture(self))
-        patch(cv2.videoio_registry, "enumerateDevices", lambda: [device] * self.plugged)
+        patch(cv2, "videoio_registry", SimpleNamespace(enumerateDevices=lambda: [device] * self.plugged))
         return self
 
 
 class _Capture:
     def __init__(self, camera):
         self._camera, self._open = camera, camera.plugged and not camera.busy
-        self._next_exposure, self._buffers, self._jpeg = time.monotonic(), deque(), None
+        self._next_exposure, self._buffers, self._jpeg = time.perf_counter(), deque(), None
         camera.open_handles += self._open
 
     def isOpened(self):
         return self._open
 
+    def get(self, setting):
+        return self._camera.settings.get(setting, 0)
+
     def set(self, setting, value):
         self._camera.settings[setting] = value
+        self._camera.changes += 1
 
     def read(self):
         camera = self._camera
@@ -50,8 +54,8 @@ class _Capture:
                 ".jpg", cv2.resize(np.ascontiguousarray(camera.pixels[..., ::-1]), size)
             )[1]
         if not self._buffers:
-            time.sleep(max(0, self._next_exposure - time.monotonic()))
-        while self._next_exposure <= time.monotonic() or not self._buffers:
+            time.sleep(max(0, self._next_exposure - time.perf_counter()))
+        while self._next_exposure <= time.perf_counter() or not self._buffers:
             if len(self._buffers) < _DRIVER_BUFFERS:
                 self._buffers.append(self._next_exposure)
             self._next_exposure += 1 / camera.rate

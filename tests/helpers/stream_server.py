@@ -4,6 +4,7 @@ import contextlib
 import json
 import signal
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -42,7 +43,7 @@ class RtspCamera:
             self._processes = [
                 subprocess.Popen([program("mediamtx"), "server.yml"], cwd=self._folder, stdout=output)
             ]
-        wait_for(lambda: str(self.port) in log.read_text())
+        wait_for(lambda: str(self.port) in log.read_text(encoding="utf-8"))
         publish = [
             "-v",
             "quiet",
@@ -61,7 +62,7 @@ class RtspCamera:
         self._processes.append(
             subprocess.Popen([program("ffmpeg"), *publish, self.url], stdin=subprocess.DEVNULL)
         )
-        wait_for(lambda: "publishing" in log.read_text())
+        wait_for(lambda: "publishing" in log.read_text(encoding="utf-8"))
 
     def stall(self, stalled):
         self._processes[0].send_signal(signal.SIGSTOP if stalled else signal.SIGCONT)
@@ -73,7 +74,7 @@ class RtspCamera:
 
 
 @contextlib.contextmanager
-def mjpeg_camera(pixels, rate=10):
+def mjpeg_camera(pixels, rate=10, certificate=None):
     jpeg, closing = cv2.imencode(".jpg", pixels[..., ::-1])[1].tobytes(), threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -93,9 +94,13 @@ def mjpeg_camera(pixels, rate=10):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate)
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/video?user=me&pwd={PASSWORD}"
+            yield f"http{'s' * bool(certificate)}://127.0.0.1:{server.server_port}/video?user=me&pwd={PASSWORD}"
         finally:
             closing.set()
             server.shutdown()

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+import yaml
 
 from detector.models.catalogue import NANO_WEIGHTS
 from detector.models.loader import load_model
@@ -15,7 +16,7 @@ from detector.models.yolo.weights import load_network
 from detector.ops.decode import HeadSpec
 from detector.system import child
 from tests.helpers.shapes import NAMES, write_shapes
-from tests.helpers.support import lookonce, refusal, shared, start_lookonce, succeeded, wait_for
+from tests.helpers.support import lookonce, posix_only, refusal, shared, start_lookonce, succeeded, wait_for
 from tests.training.test_assignment_and_loss import setting
 from training.anchors import cluster, coverage
 from training.data.splits import load_data
@@ -30,7 +31,7 @@ TINY = ("--size", 64, "--device", "cpu")
 
 def evaluated(data, model, tmp_path, *options):
     succeeded(lookonce("evaluate", data, "--model", model, "--json", tmp_path / "score.json", *options))
-    return json.loads((tmp_path / "score.json").read_text())
+    return json.loads((tmp_path / "score.json").read_text(encoding="utf-8"))
 
 
 def test_the_classic_recipe_learns_shapes(tmp_path):
@@ -43,10 +44,14 @@ def test_the_classic_recipe_learns_shapes(tmp_path):
 
 
 def test_a_short_run_on_coco_keeps_what_the_weights_know(tmp_path):
-    succeeded(
-        lookonce("train", shared("data/coco-train"), "-o", tmp_path / "run", "--minutes", 0.5, "--rate", 1e-4)
-    )
-    assert evaluated(shared("data/coco-val"), tmp_path / "run", tmp_path, "--size", 416)["coco_ap"] > 0.176
+    coco = shared("data/coco-train")
+    photos = sorted((coco / "images").rglob("*.*"))[::6]
+    (tmp_path / "train.txt").write_text("\n".join(map(str, photos)), encoding="utf-8")
+    names = yaml.safe_load((coco / "data.yaml").read_bytes())["names"]
+    (tmp_path / "data.yaml").write_text(yaml.safe_dump({"train": "train.txt", "names": names}))
+    succeeded(lookonce("train", tmp_path / "data.yaml", "-o", tmp_path / "run", "--epochs", 1, "--size", 416))
+    # The weights that it starts from score 20.3 at this size.
+    assert evaluated(shared("data/coco-val"), tmp_path / "run", tmp_path)["coco_ap"] > 0.193
 
 
 @pytest.fixture(scope="module")
@@ -57,16 +62,16 @@ def unbroken(shapes, tmp_path_factory):
     return arguments, read_checkpoint(run.checkpoint)[1]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [pytest.param("interrupt", marks=posix_only), "kill"])
 def test_a_resumed_run_ends_as_an_unbroken_one_does(ending, unbroken, shapes, tmp_path):
     arguments, whole = unbroken
     run = RunFolder(tmp_path / "broken")
     process = start_lookonce(*arguments, "-o", run.path)
     wait_for(run.read_log)
-    process.send_signal(ending)
+    process.send_signal(signal.SIGINT) if ending == "interrupt" else process.kill()
     process.communicate()
     assert not run.model.exists()
-    assert run.partial_model.exists() == (ending == signal.SIGINT)
+    assert run.partial_model.exists() == (ending == "interrupt")
     succeeded(lookonce("train", shapes, "-o", run.path, "--resume", "--device", "cpu"))
     torch.testing.assert_close(read_checkpoint(run.checkpoint)[1], whole)
 

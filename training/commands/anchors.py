@@ -29,25 +29,28 @@ def anchors(
     import numpy as np
 
     from detector.commands.terminal import out
-    from detector.datasets.reader import find_splits, read_split
-    from detector.system.files import check_output
+    from detector.datasets.discovery import find_splits
+    from detector.datasets.reader import read_split
+    from detector.system.outputs import Claims
     from training.anchors import cluster, coverage, format_anchors
     from training.data.splits import relative_sides
     from training.plots import plot_anchors
 
-    check_output(plot, overwrite=overwrite)
-    splits = find_splits(data)
-    dataset = read_split(
-        data, splits, split or next(name for name in ("trainval", "train", *splits) if name in splits)
-    )
-    sides = np.random.default_rng(0).permutation(relative_sides(dataset)[0] * size)[:_MOST_BOXES]
-    designs = {each: cluster(sides, each) for each in sorted({*range(1, _COUNTS_PLOTTED + 1), count})}
-    designed = replace(PRESETS[recipe], size=size, anchors=tuple(map(tuple, designs[count])))
-    levels = [np.array(level) for level in designed.anchors_by_level]
-    fits = {each: coverage(sides, design) for each, design in designs.items()}
-    plot_anchors(sides, levels, fits, plot)
+    with Claims(overwrite) as claims:
+        picture = claims.file(plot)
+        splits = find_splits(data)
+        usual = next(name for name in ("trainval", "train", *splits) if name in splits)
+        dataset = read_split(data, splits, split or usual)
+        claims.protect(sample.image for sample in dataset.samples)
+        sides = np.random.default_rng(0).permutation(relative_sides(dataset)[0] * size)[:_MOST_BOXES]
+        designs = {each: cluster(sides, each) for each in sorted({*range(1, _COUNTS_PLOTTED + 1), count})}
+        designed = replace(PRESETS[recipe], size=size, anchors=tuple(map(tuple, designs[count])))
+        levels = [np.array(level) for level in designed.anchors_by_level]
+        fits = {each: coverage(sides, design) for each, design in designs.items()}
+        picture.save(plot_anchors(sides, levels, fits))
 
-    out.print(f"{dataset.title}, at size {size}\n\nanchors  mean best IoU  share above 0.5")
+    out.print(f"{dataset.title}, at size {size}", *dataset.notes, sep="\n")
+    out.print("\nanchors  mean best IoU  share above 0.5")
     for each, (mean, share) in fits.items():
         out.print(f"{each:7}  {mean:13.3f}  {share:15.1%}")
     out.print()

@@ -60,12 +60,12 @@ def train(
     started = time.monotonic()
     if minutes and epochs:
         raise UserError("Give --minutes or --epochs, not both.")
-    require_extra("train", "Training", "torch", "timm", "safetensors", "onnx", "filelock", "psutil")
+    require_extra("train", "Training", "torch", "timm", "safetensors", "onnx", "psutil")
     from detector.commands.printing import print_evaluation
     from detector.commands.terminal import INTERRUPTED, out
     from detector.models.runs import RunFolder
     from training.anchors import parse_anchors
-    from training.run import train as run
+    from training.run.train import Request, train_model
 
     options = {
         "size": size,
@@ -83,22 +83,22 @@ def train(
         "seed": seed,
     }
     chosen = {name: value for name, value in options.items() if value is not None}
-    request = run.Request(
-        data,
-        output,
-        split,
-        minutes,
-        epochs,
-        resume,
-        recipe,
-        start,
-        backbone,
-        device,
-        stream,
-        compiled,
-        chosen,
+    request = Request(
+        data=data,
+        folder=output,
+        split=split,
+        minutes=minutes,
+        epochs=epochs,
+        resume=resume,
+        preset=recipe,
+        start=start,
+        backbone=backbone,
+        device=device,
+        stream=stream,
+        compiled=compiled,
+        chosen=chosen,
     )
-    finished, evaluation = run.train(request, started)
+    finished, evaluation = train_model(request, started)
     folder = RunFolder(output)
     if not finished:
         out.print(f"Stopped. The model so far is {folder.partial_model}. Add --resume to go on.")

@@ -9,7 +9,8 @@ import numpy as np
 
 from detector.classes import align
 from detector.datasets.dataset import Dataset
-from detector.datasets.reader import find_splits, read_for_training, read_split
+from detector.datasets.discovery import find_splits
+from detector.datasets.reader import read_for_training, read_split
 from detector.errors import UserError
 from detector.evaluation.tables import GroundTruth
 from detector.ops.boxes import sizes
@@ -93,9 +94,12 @@ def check_data(data: TrainingData, size: int) -> list[str]:
     commonest = ", ".join(f"{train.names[c]} {counts[c]:,}" for c in np.argsort(-counts)[:8])
     lines = [
         f"Training on {train.title}",
+        *train.notes,
         f"Validating on {data.validation.title}",
         f"{counts.sum():,} objects in {len(counts)} classes: {commonest}{', ...' * (len(counts) > 8)}",
     ]
+    if data.validation.model_labelled:
+        lines.append("The labels are model-labelled, so validation measures agreement with that model.")
     if empty := sum(not len(sample.boxes) for sample in train.samples):
         lines.append(f"{empty:,} images have no object, and teach what background is.")
     if rare := [name for name, count in zip(train.names, counts, strict=True) if count < _FEW_OBJECTS]:

@@ -7,14 +7,15 @@ import torch
 import typer
 
 from detector.commands.terminal import run_and_exit
-from detector.datasets.reader import find_splits, read_for_training
+from detector.datasets.discovery import find_splits
+from detector.datasets.reader import read_for_training
 from detector.media.photos import read_image
 from detector.media.picture import Still
 from detector.models.letterbox import Letterbox
 from detector.ops.decode import METADATA_KEY, HeadSpec
-from detector.system.files import atomic
+from detector.system.files import write_bytes
 from training.int8.calibrate import choose_scales, equalise, free_shortcuts
-from training.int8.graph import Graph
+from training.int8.graph import Graph, metadata_of
 from training.int8.rounding import round_weights
 from training.int8.write import to_onnx
 
@@ -26,9 +27,7 @@ def quantise(model: Path, data: Path, out: Path, photos: int = 160) -> None:
     torch.manual_seed(0)
     samples = read_for_training(data, find_splits(data)).samples
     float_model = onnx.load(model)
-    head = HeadSpec.from_json(
-        next(each.value for each in float_model.metadata_props if each.key == METADATA_KEY)
-    )
+    head = HeadSpec.from_json(metadata_of(float_model)[METADATA_KEY])
     # Padded as in use: rounding errors in flat grey do not average out, so they must be seen to be cancelled.
     stills = (Still(read_image(sample.image)) for sample in samples[:: -(-len(samples) // photos)])
     padded = (Letterbox.top_left(still.size, head.size).apply([still]) for still in stills)
@@ -39,8 +38,7 @@ def quantise(model: Path, data: Path, out: Path, photos: int = 160) -> None:
     equalise(graph, batches)
     scales = choose_scales(graph, batches)
     quantised = to_onnx(graph, scales, round_weights(graph, batches), float_model, len(head.names))
-    with atomic(out) as temporary:
-        temporary.write_bytes(quantised.SerializeToString())
+    write_bytes(out, quantised.SerializeToString())
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def free_shortcuts(graph: Graph, batches: Sequence[Tensor]) -> None:
 
 
 def equalise(graph: Graph, batches: Sequence[Tensor]) -> None:
-    """Rescales channels towards equal range, without changing what the network computes.
+    """Cross-layer equalisation: rescales channels towards equal range, and changes no output.
 
     A tensor has one scale for all its channels, so a loud channel leaves the quiet ones a few values each.
     """

@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from torch import Tensor
 
 from detector.errors import UserError
-from detector.models.yolo.network import IMAGENET_DEVIATION, IMAGENET_MEAN
+from detector.models.yolo.network import Normalisation
 
 INPUT = "input"
 MID_GREY = 128
@@ -60,10 +60,8 @@ class Graph:
         for head in self.heads:
             head.stored = False
         # With the normalisation inside the first convolution, pixels are already 8-bit values.
-        stem, mean, deviation = (
-            self.convs[0],
-            *torch.tensor([IMAGENET_MEAN, IMAGENET_DEVIATION]).view(2, 3, 1, 1),
-        )
+        stem = self.convs[0]
+        mean, deviation = torch.tensor(Normalisation.from_metadata(metadata_of(model))).view(2, 3, 1, 1)
         stem.weight = stem.weight / deviation
         stem.bias = stem.bias + (stem.weight * (MID_GREY - mean)).sum((1, 2, 3))
 
@@ -78,6 +76,10 @@ class Graph:
             output = step.compute(*(tensors[name] for name in step.inputs))
             tensors[step.output] = output.relu_() if step.relu else output
         return tensors
+
+
+def metadata_of(model: onnx.ModelProto) -> dict[str, str]:
+    return {each.key: each.value for each in model.metadata_props}
 
 
 def _read_steps(model: onnx.ModelProto) -> Iterator[Step]:

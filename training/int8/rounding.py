@@ -1,4 +1,4 @@
-"""Rounding weights so that their errors cancel on real inputs.
+"""GPTQ rounding: rounding weights so that their errors cancel on real inputs.
 
 Rounding each weight to its nearest step costs the bundled model more than all else together.
 """

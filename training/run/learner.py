@@ -27,7 +27,9 @@ class Learner:
         context: DistributedContext,
         compiled: bool = False,
     ) -> None:
-        self._network = network.to(context.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        # On MPS, batch normalisation's backward pass fails in channels-last (pytorch#175189).
+        self._layout = torch.contiguous_format if context.device.type == "mps" else torch.channels_last
+        self._network = network.to(context.device, memory_format=self._layout).train()  # type: ignore[call-overload]
         for module in network.modules():
             if isinstance(module, nn.BatchNorm2d):
                 module.train(not recipe.freeze_batch_norm).momentum = _BATCH_NORM_MOMENTUM
@@ -50,7 +52,7 @@ class Learner:
     def learn(self, batch: Batch, step: int, progress: float) -> Tensor:
         """Returns the parts of the loss, on the device: reading them would make the CPU wait."""
         batch = batch.to(self._device)
-        images = self._render(*batch.prepared).permute(0, 3, 1, 2)
+        images = self._render(*batch.prepared).permute(0, 3, 1, 2).contiguous(memory_format=self._layout)
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._dtype == torch.bfloat16):
             raw = flatten(self._forward(images))
         parts = self._loss(raw, batch.targets, self._grid, self._recipe)

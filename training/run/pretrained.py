@@ -7,6 +7,7 @@ import torch
 from detector.classes import align
 from detector.errors import UserError
 from detector.models.catalogue import NANO, NANO_WEIGHTS
+from detector.models.runs import RunFolder
 from detector.models.yolo.network import NANO_BACKBONE, Network
 from detector.models.yolo.weights import load_network
 from detector.ops.decode import HeadSpec
@@ -20,7 +21,10 @@ def load_pretrained(start: str | None, backbone: str | None) -> Network | None:
         return None
     if backbone:
         raise UserError(f"{start} has its own backbone. Leave out --start or --backbone.")
-    return load_network(NANO_WEIGHTS if start in (None, NANO) else Path(start))
+    if start is None or start == NANO:
+        return load_network(NANO_WEIGHTS)
+    path = Path(start)
+    return load_network(RunFolder(path).checkpoint if path.is_dir() else path)
 
 
 def first_network(
@@ -28,7 +32,8 @@ def first_network(
 ) -> Network:
     if pretrained is None:
         return Network(head, backbone or NANO_BACKBONE, pretrained_backbone)
-    network = Network(head, pretrained.backbone_name)
+    network = Network(head, pretrained.backbone_name, normalisation=pretrained.normalisation)
+    network.seen_photos = pretrained.seen_photos
     network.backbone.load_state_dict(pretrained.backbone.state_dict())
     if pretrained.head_spec.strides == head.strides:
         network.neck.load_state_dict(pretrained.neck.state_dict())

@@ -1,5 +1,8 @@
 """A whole run: from a data set and a few choices to a model file."""
 
+import os
+import shutil
+import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -8,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 
 from detector.commands.terminal import out, stop_on_interrupt
 from detector.errors import UserError
 from detector.evaluation.scoring import Evaluation
 from detector.models.runs import RunFolder
+from detector.models.seen_photos import SeenPhotos
 from detector.models.yolo.export import export
 from detector.models.yolo.network import Network
 from detector.models.yolo.weights import load_network
 from detector.ops.decode import HeadSpec
+from detector.system.outputs import Claims
 from training.data.batches import Batches
 from training.data.photos import open_photos
 from training.data.splits import TrainingData, check_data, load_data
@@ -31,12 +35,11 @@ from training.run.learner import Learner
 from training.run.loop import Loop
 from training.run.pretrained import NOTHING, first_network, load_pretrained
 
-_LOCK = ".lock"
 _VALIDATION_IMAGES, _VALIDATION_IMAGES_A_MINUTE = 5000, 50
 _MINUTES_WORTH_COMPILING, _IMAGES_WORTH_COMPILING = 10, 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     data: Path
     folder: Path
@@ -54,7 +57,7 @@ class Request:
     """Fields of `Recipe` that the user set."""
 
 
-def train(request: Request, started: float) -> tuple[bool, Evaluation | None]:
+def train_model(request: Request, started: float) -> tuple[bool, Evaluation | None]:
     """Returns whether the run finished and, to the leading process, its last validation."""
     folder = RunFolder(request.folder)
     with distributed_context(request.device) as context, ExitStack() as stack:
@@ -75,6 +78,10 @@ def train(request: Request, started: float) -> tuple[bool, Evaluation | None]:
             data = _load(request.data, request.split, request.minutes, pretrained)
             state, network = _begin(request, data, pretrained, context)
 
+        if context.leads and not (request.resume and network.seen_photos):
+            seen = SeenPhotos(data.train.split, data.train.signatures())
+            network.seen_photos = seen.after(network.seen_photos)
+
         recipe, samples = state.recipe, data.train.samples
         photos = open_photos(samples, recipe.size, context.device, request.stream, context.processes)
         batches = Batches(samples, photos, recipe, context.device, context.rank)
@@ -93,32 +100,30 @@ def train(request: Request, started: float) -> tuple[bool, Evaluation | None]:
             )
         finished = state.progress >= 1
         if context.leads:
-            folder.partial_model.unlink(missing_ok=True)
             export(learner.ema.network, folder.model if finished else folder.partial_model)
+            if finished:
+                folder.partial_model.unlink(missing_ok=True)
             plot_curves(state.log, folder.path / "curves.png")
         return finished, evaluation
 
 
 @contextmanager
 def _claim(folder: RunFolder, resume: bool) -> Iterator[None]:
-    if resume and folder.model.exists():
-        raise UserError(
-            f"The run in {folder.path} is finished. To train on, give --start {folder.checkpoint}."
-        )
-    if not resume and folder.path.exists() and any(entry.name != _LOCK for entry in folder.path.iterdir()):
-        raise UserError(
-            f"{folder.path} is not empty. Choose a new folder, or add --resume to continue its run."
-        )
-    try:
-        with FileLock(folder.path / _LOCK, timeout=0):
-            folder.stop_request.unlink(missing_ok=True)
+    with Claims() as claims:
+        claims.folder(folder.path)
+        if resume and folder.model.exists():
+            raise UserError(f"The run in {folder.path} is finished. To train on, give --start {folder.path}.")
+        if not resume and any(not entry.name.startswith(".") for entry in folder.path.iterdir()):
+            raise UserError(
+                f"{folder.path} is not empty. Choose a new folder, or add --resume to continue its run."
+            )
+        folder.stop_request.unlink(missing_ok=True)
+        try:
             yield
-    except Timeout:
-        raise UserError(f"Another run is using {folder.path}. Stop it, or choose another folder.") from None
-    except UserError:
-        if not folder.checkpoint.exists():
-            (folder.path / "batch.jpg").unlink(missing_ok=True)
-        raise
+        except UserError:
+            if not resume and not folder.checkpoint.exists():
+                (folder.path / "batch.jpg").unlink(missing_ok=True)
+            raise
 
 
 def _load(path: Path, split: str | None, minutes: float | None, network: Network | None) -> TrainingData:
@@ -131,7 +136,8 @@ def _same_data(request: Request, state: RunState, network: Network) -> TrainingD
     for name, value in asked.items():
         stored = (vars(state) | vars(state.recipe))[name]
         if value not in (None, stored):
-            raise UserError(f"The run has {name} {stored}, and --resume keeps it. Leave that option out.")
+            words = name.replace("_", " ")
+            raise UserError(f"The run has {words} {stored}, and --resume keeps it. Leave that option out.")
     data = _load(request.data, state.split, state.minutes, network)
     if data.fingerprint != state.fingerprint:
         raise UserError(f"{request.data} is not the data that this run began with. Start a new run for it.")
@@ -159,10 +165,16 @@ def _begin(
 
 
 def _worth_compiling(state: RunState, images: int, context: DistributedContext) -> bool:
-    long = (state.minutes or 0) >= _MINUTES_WORTH_COMPILING or (
-        state.epochs or 0
-    ) * images >= _IMAGES_WORTH_COMPILING
-    return long and context.device.type == "cuda" and find_spec("triton") is not None
+    many_minutes = (state.minutes or 0) >= _MINUTES_WORTH_COMPILING
+    many_images = (state.epochs or 0) * images >= _IMAGES_WORTH_COMPILING
+    return (many_minutes or many_images) and context.device.type == "cuda" and _can_compile_for_cuda()
+
+
+def _can_compile_for_cuda() -> bool:
+    """Triton builds its launchers with a C compiler, against Python's headers."""
+    has_compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+    has_headers = Path(sysconfig.get_path("include"), "Python.h").exists()
+    return find_spec("triton") is not None and has_compiler and has_headers
 
 
 def _introduce(
@@ -178,6 +190,11 @@ def _introduce(
         f"rate {recipe.learning_rate:.2g}, photos {batches.photos.where}",
         sep="\n",
     )
+    if shutil.which("nvidia-smi") and not torch.cuda.is_available():
+        out.print(
+            "This machine has NVIDIA's driver, but this build of torch cannot use the GPU. "
+            "For much faster training, install a CUDA build as pytorch.org describes."
+        )
 
 
 @contextmanager

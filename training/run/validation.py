@@ -10,11 +10,13 @@ from detector.evaluation.scoring import Evaluation, score
 from detector.models.yolo.model import YoloModel
 from detector.models.yolo.network import Network
 from detector.ops.decode import METADATA_KEY
+from detector.pipeline.job import Job
 from detector.settings import SCORING
 
 
 class _TorchRunner:
     runtime, batch, workers = "torch", 1, 1
+    digest = "in training"
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -29,4 +31,4 @@ class _TorchRunner:
 def validate(network: Network, dataset: Dataset) -> Evaluation:
     model = YoloModel("The model", _TorchRunner(network))
     scored = classes_to_score(dataset, [model.info], wanted=None)
-    return score(dataset, predict(model, dataset, SCORING, scored), scored)
+    return score(dataset, predict(Job((model,), SCORING), dataset, scored), scored)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Self
 
 import av
-from av.container import InputContainer
 
 from detector.errors import UserError
 from detector.media.picture import Frame
+from detector.media.video.container import open_file
 from detector.media.video.decoder import Decoder
 from detector.media.video.timeline import Timeline
 
@@ -18,19 +18,6 @@ _TS_PACKET_SIZES = (188, 192, 204)
 _SHORT_BY = 0.5
 """Seconds short of its stated length at which a file counts as cut off."""
 _HAIR = 1e-5
-
-
-def open_file(path: Path) -> InputContainer:
-    path.open("rb").close()  # The system's own words for a missing or forbidden file.
-    try:
-        # The prefix keeps a colon in the name from meaning a protocol.
-        # The list keeps a playlist off the network.
-        options = {"protocol_whitelist": "file"}
-        return av.open(f"file:{path.resolve()}", container_options=options, metadata_errors="ignore")
-    except av.FFmpegError:
-        raise UserError(
-            f"{path} is not a video, or is cut off before its index. Use a complete copy."
-        ) from None
 
 
 class VideoFile:
@@ -51,13 +38,19 @@ class VideoFile:
             self.duration -= self.origin or 0
         self.frame_count = stream.frames or round(self.duration * self.rate)
         """An estimate, for progress bars."""
-        self.warning: str | None = None
-        """After reading to the end: where the file is damaged or cut off, if it is."""
+        self.has_subtitles = bool(container.streams.subtitles)
+        self.warnings: list[str] = []
+        """What is not read. Where the file is damaged or cut off is known only at its end."""
+        if self._decoder.picture_streams > 1:
+            self.warnings.append(
+                f"{path} has {self._decoder.picture_streams} video streams. "
+                f"Only stream {stream.index}, which players show, was read."
+            )
 
     def _open(self) -> None:
         self._container = open_file(self.path)
-        self._decoder = Decoder(self._container, str(self.path))
-        self._decoder.stream.thread_type = "AUTO"
+        self._decoder = Decoder(self._container, str(self.path), self.path)
+        self._decoder.stream.codec_context.thread_type = "AUTO"
 
     def __enter__(self) -> Self:
         return self
@@ -84,14 +77,14 @@ class VideoFile:
         reached, damaged_at = self._decoder.reached, self._decoder.damaged_at
         stop = f"Reading stopped at {reached:.2f} s, after {count} frames."
         if stopped or self._ends_early():
-            self.warning = f"{self.path} is cut off or damaged. {stop}"
+            self.warnings.append(f"{self.path} is cut off or damaged. {stop}")
         elif damaged_at is not None:
-            self.warning = f"{self.path} is damaged near {damaged_at:.2f} s. {stop}"
+            self.warnings.append(f"{self.path} is damaged near {damaged_at:.2f} s. {stop}")
 
     def _ends_early(self) -> bool:
         stream, name = self._decoder.stream, self._container.format.name
         if name == "mpegts":  # It states no length, but is made of whole packets.
-            return all(self.path.stat().st_size % size for size in _TS_PACKET_SIZES)
+            return all((self._container.size or 0) % size for size in _TS_PACKET_SIZES)
         tick = float(stream.time_base or 0)
         if name == "avi":
             stated = stream.frames * tick

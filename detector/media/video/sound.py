@@ -9,7 +9,8 @@ import av.filter
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
 
-from detector.media.video.file import VideoFile, open_file
+from detector.media.video.container import open_file
+from detector.media.video.file import VideoFile
 from detector.media.video.timeline import Timeline
 
 _AAC_RATES = (8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000)
@@ -26,19 +27,19 @@ class Sound:
         self.unreadable = 0
         """Tracks in a format that FFmpeg cannot decode."""
         for stream in self._input.streams.audio:
-            if stream.codec_context is None or not stream.rate or not stream.channels:
+            codec = stream.codec_context
+            if codec is None or not codec.rate or not codec.channels:
                 self.unreadable += 1
                 continue
-            plays_anywhere = stream.name == "aac" and stream.profile in ("LC", "HE-AAC", "HE-AACv2")
+            plays_anywhere = codec.name == "aac" and codec.profile in ("LC", "HE-AAC", "HE-AACv2")
             # Other containers may leave gaps in the sound, or count its time too coarsely for MP4.
             copied = plays_anywhere and "mp4" in self._input.format.name
             track = self._tracks[stream.index] = (_Copied if copied else _Converted)(
                 stream, output, source.timeline()
             )
             track.output.disposition = stream.disposition
-            track.output.metadata.update(
-                {key: stream.metadata[key] for key in ("language", "title") if key in stream.metadata}
-            )
+            for key in stream.metadata.keys() & {"language", "title"}:
+                track.output.metadata[key] = stream.metadata[key].encode(errors="replace").decode()
         self._packets = self._read()
         self._written = 0.0
 
@@ -84,10 +85,12 @@ class _Converted:
     """To AAC. Gaps become silence, because players run sound without a pause whatever its timestamps say."""
 
     def __init__(self, stream: AudioStream, output: OutputContainer, timeline: Timeline) -> None:
-        self._rate = stream.rate if stream.rate in _AAC_RATES else _AAC_RATES[-1]
-        self._layout = _AAC_LAYOUTS.get(stream.channels, "stereo")
+        codec = stream.codec_context
+        self._rate = codec.rate if codec.rate in _AAC_RATES else _AAC_RATES[-1]
+        self._layout = _AAC_LAYOUTS.get(codec.channels, "stereo")
         self.output = output.add_stream("aac", self._rate, {"aac_coder": "fast"}, layout=self._layout)
-        self.output.bit_rate = min(_BITS_A_CHANNEL, 4 * self._rate) * self.output.channels
+        encoder = self.output.codec_context
+        encoder.bit_rate = min(_BITS_A_CHANNEL, 4 * self._rate) * encoder.channels
         self._timeline = timeline
         self._graph: av.filter.Graph | None = None
         self._kind: tuple[object, ...] = ()

@@ -14,10 +14,14 @@ from detector.errors import UserError
 from detector.media.video.file import VideoFile
 from detector.media.video.sound import Sound
 from detector.media.video.yuv import COLOUR_TAGS, YuvPicture
-from detector.system.files import commit, partial_path
+from detector.system.outputs import Output
+from detector.system.wording import counted
 
 X264 = {"preset": "superfast", "crf": "23"}
 _LIVE_RATE = Fraction(30)
+# A live recording cannot be made again, so each frame is written at once, in a form that outlasts a kill.
+_LIVE_X264 = X264 | {"tune": "zerolatency"}
+_LIVE_MP4 = {"movflags": "hybrid_fragmented+frag_every_frame", "flush_packets": "1"}
 
 
 def check_video_name(path: Path) -> None:
@@ -26,28 +30,28 @@ def check_video_name(path: Path) -> None:
 
 
 class VideoWriter:
-    """Writes under a partial name, and takes the real one only at `finish`.
+    """Writes an output's partial file. However the block is left, that file is closed so that it plays."""
 
-    Leaving the block any other way closes the partial file so that it plays.
-    """
-
-    def __init__(self, path: Path, source: VideoFile | None = None) -> None:
-        """`source` gives the frame rate and the sound."""
-        check_video_name(path)
-        self.path, self.partial = path, partial_path(path)
+    def __init__(self, output: Output, source: VideoFile | None = None) -> None:
+        """`source` gives the frame rate and the sound. Without one, this is a live recording."""
+        self._output = output
         self._source, self._rate = source, source.rate if source else _LIVE_RATE
         self._tick = Fraction(1, self._rate.numerator * math.ceil(90_000 / self._rate.numerator))
-        # A live recording cannot be made again, so it is written in fragments that survive a crash.
-        flags = "faststart" if source else "hybrid_fragmented+frag_keyframe"
-        options = {"movflags": flags, "movie_timescale": "90000"}
-        self._container = av.open(f"file:{self.partial.resolve()}", "w", "mp4", container_options=options)
+        options = {"movie_timescale": "90000", **({"movflags": "faststart"} if source else _LIVE_MP4)}
+        self._container = av.open(f"file:{output.partial.resolve()}", "w", "mp4", container_options=options)
         self._stream: VideoStream | None = None
         self._sound: Sound | None = None
         self._last_pts, self._closed = -1, False
 
     @property
-    def lost_sound_tracks(self) -> int:
-        return self._sound.unreadable if self._sound else 0
+    def left_out(self) -> list[str]:
+        """What the source has and the copy lacks."""
+        parts = []
+        if self._sound and self._sound.unreadable:
+            parts.append(f"{counted(self._sound.unreadable, 'sound track')} that cannot be decoded")
+        if self._source and self._source.has_subtitles:
+            parts.append("its subtitles")
+        return parts
 
     def __enter__(self) -> Self:
         return self
@@ -71,16 +75,20 @@ class VideoWriter:
             if self._sound:
                 self._sound.write_until(math.inf)
             self._close()
-            commit(self.partial, self.path)
 
     def _start(self, picture: YuvPicture) -> VideoStream:
         frame = picture.frame
         self._stream = stream = self._container.add_stream(
-            "libx264", self._rate, X264, width=frame.width, height=frame.height
+            "libx264",
+            self._rate,
+            X264 if self._source else _LIVE_X264,
+            width=frame.width,
+            height=frame.height,
         )
         codec = stream.codec_context
         stream.time_base = codec.time_base = self._tick
-        codec.thread_type, codec.sample_aspect_ratio = "FRAME", picture.pixel_aspect
+        codec.thread_type = "FRAME" if self._source else "SLICE"
+        codec.sample_aspect_ratio = picture.pixel_aspect
         for tag in COLOUR_TAGS:
             setattr(codec, tag, getattr(frame, tag))
         if self._source:
@@ -102,12 +110,9 @@ class VideoWriter:
     @contextlib.contextmanager
     def _naming_the_file(self) -> Iterator[None]:
         try:
-            yield
-        except OSError as error:
-            raise UserError(
-                f"Could not write {self.path}: {error.strerror}. Make room, or choose another folder."
-            ) from None
+            with self._output.naming_failures():
+                yield
         except av.FFmpegError as error:
             raise UserError(
-                f"Could not encode {self.path}: {error.strerror}. Convert the source to MP4."
+                f"Could not encode {self._output.path}: {error.strerror}. Convert the source to MP4."
             ) from None

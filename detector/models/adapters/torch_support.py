@@ -1,5 +1,6 @@
 """What the adapters that run on torch share."""
 
+import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +29,13 @@ def batch_for(device: Device) -> int:
 
 def use_threads(threads: int | None) -> None:
     torch.set_num_threads(threads or cores())
+
+
+def network_digest(network: torch.nn.Module, *settings: object) -> str:
+    digest = hashlib.sha256(repr(settings).encode())
+    for tensor in network.state_dict().values():
+        digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+    return digest.hexdigest()[:32]
 
 
 class Numbering:

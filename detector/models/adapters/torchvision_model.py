@@ -9,7 +9,13 @@ import torch
 from detector.detections import Detections
 from detector.media.picture import Picture
 from detector.models.adapters import torchvision_weights
-from detector.models.adapters.torch_support import Numbering, batch_for, torch_device, use_threads
+from detector.models.adapters.torch_support import (
+    Numbering,
+    batch_for,
+    network_digest,
+    torch_device,
+    use_threads,
+)
 from detector.models.protocol import ModelInfo, Query, Stopwatch
 from detector.system.hardware import Device
 
@@ -38,6 +44,9 @@ class TorchvisionModel:
             resizable=transform.fixed_size is None,
             batch=batch_for(device),
         )
+
+    def digest(self) -> str:
+        return network_digest(self._network, self.info.names, self._own_limits)
 
     @torch.inference_mode()
     def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:

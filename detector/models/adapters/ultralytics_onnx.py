@@ -1,82 +1,155 @@
-"""Ultralytics' ONNX exports. Running one needs neither torch nor Ultralytics."""
+"""ONNX exports from Ultralytics and YOLOv5. Running one needs neither torch nor their code."""
 
 import ast
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 
-from detector.arrays import Floats, Size
+from detector.arrays import Floats, Pixels, Size
 from detector.detections import Detections
 from detector.errors import UserError
 from detector.media.picture import Picture
+from detector.models.adapters.output_layouts import identify, read_rows
 from detector.models.letterbox import Letterbox
 from detector.models.protocol import ModelInfo, Query, Stopwatch
 from detector.models.runtimes.onnx_runtime import OnnxNetwork
-from detector.ops.boxes import from_centres
-from detector.ops.decode import pick_classes
+from detector.settings import MAX_SIZE
+
+_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
+_USUAL_SIZE = 640
+
+
+@dataclass(frozen=True)
+class _Description:
+    """What the file's metadata says. Its shapes have the last word."""
+
+    names: tuple[str, ...]
+    size: Size
+    stride: int
+    task: str
+    keypoint_values: int
+    is_detr: bool
+
+    @classmethod
+    def of(cls, metadata: dict[str, str], name: str) -> "_Description":
+        def stated(key: str, default: object = None) -> Any:
+            return ast.literal_eval(metadata[key]) if key in metadata or default is None else default
+
+        try:
+            names = stated("names")
+            numbered = {
+                int(key): value
+                for key, value in (names.items() if isinstance(names, dict) else enumerate(names))
+            }
+            height, width = np.broadcast_to(stated("imgsz", _USUAL_SIZE), 2).tolist()
+            return cls(
+                names=tuple(str(numbered[class_id]) for class_id in range(max(len(numbered), 1))),
+                size=(int(width), int(height)),
+                stride=max(1, int(stated("stride", 32))),
+                task=metadata.get("task", "detect"),
+                keypoint_values=math.prod(stated("kpt_shape", [0])),
+                is_detr="RTDETR"
+                in f"{metadata.get('head')} {metadata.get('description')}".upper().replace("-", ""),
+            )
+        except (KeyError, ValueError, SyntaxError, TypeError):
+            raise UserError(
+                f"{name} does not name its classes, or say how to read its output. "
+                "Export it with lookonce, Ultralytics or YOLOv5."
+            ) from None
 
 
 class UltralyticsModel:
     def __init__(self, name: str, network: OnnxNetwork) -> None:
-        metadata = network.metadata
-        try:
-            names = ast.literal_eval(metadata["names"])
-            height, width = ast.literal_eval(metadata["imgsz"])
-            self._stride, task = int(metadata["stride"]), metadata["task"]
-            has_own_nms = ast.literal_eval(metadata.get("args", "{}")).get("nms")
-        except (KeyError, ValueError, SyntaxError):
-            raise UserError(
-                f"{name} does not say how to read its output. Export it with lookonce or Ultralytics."
-            ) from None
-        if task not in ("detect", "segment", "pose"):
-            raise UserError(f"{name} is a model for the task {task}. Give a detection model.")
         self._network = network
-        self._fixed_size = (width, height) if isinstance(network.input.shape[2], int) else None
-        self._is_detr = (
-            "RTDETR" in metadata.get("head", "") or "RT-DETR" in metadata.get("description", "").upper()
-        )
-        self._finished = bool(metadata.get("end2end") == "True" or has_own_nms or self._is_detr)
-        self._dtype: Any = np.float16 if "float16" in network.input.type else np.float32
+        self._about = about = _Description.of(network.metadata, name)
+        if about.task not in ("detect", "segment", "pose"):
+            raise UserError(f"{name} is a model for the task {about.task}. Give a detection model.")
+        self._check_input(name)
+        size = self._fixed_size or about.size
+        self._check_output(name, size)
         self.info = ModelInfo(
             name,
-            tuple(str(names[class_id]) for class_id in sorted(names)),
-            max(width, height),
+            about.names,
+            max(size),
             network.runtime,
-            uses_nms=not self._finished,
+            uses_nms=self._layout.needs_nms,
             resizable=self._fixed_size is None,
-            batch=network.batch,
+            batch=self._fixed_batch or network.batch,
             workers=network.workers,
         )
 
+    def _check_input(self, name: str) -> None:
+        stated = self._network.input
+        shape = [side if isinstance(side, int) and side > 0 else None for side in stated.shape]
+        if len(shape) != 4 or shape[1] not in (1, 3, None) or stated.type not in _TYPES:
+            raise UserError(
+                f"{name} takes {stated.type} of shape {stated.shape}. "
+                "lookonce gives floats of shape (batch, 3 or 1, height, width). "
+                "Export it for RGB or grey pictures."
+            )
+        self._dtype: Any = _TYPES[stated.type]
+        self._fixed_batch, channels, height, width = shape
+        self._is_grey = channels == 1 or self._network.metadata.get("channels") == "1"
+        self._fixed_size = (
+            (width or self._about.size[0], height or self._about.size[1]) if width or height else None
+        )
+        if not 0 < max(self._fixed_size or self._about.size) <= MAX_SIZE:
+            raise UserError(f"{name} takes pictures of over {MAX_SIZE} pixels a side. Export it smaller.")
+
+    def _check_output(self, name: str, size: Size) -> None:
+        about = self._about
+        noise = np.random.default_rng(0).integers(0, 256, (1, size[1], size[0], 3), np.uint8)
+        first, *others = self._run(self._as_input(noise), threads=1)
+        # A segmentation model's second output is its mask prototypes.
+        mask_values = others[0].shape[1] if len(others) == 1 and others[0].ndim == 4 else 0
+        extra = mask_values + about.keypoint_values
+        found = identify(first[0], size, len(about.names), extra, about.is_detr) if first.ndim == 3 else None
+        if found is None:
+            raise UserError(
+                f"{name} has {len(about.names)} classes and gives an output of shape {first.shape}, "
+                "whose size or values fit no layout that lookonce reads. Export it again with Ultralytics."
+            )
+        self._layout, self._is_transposed = found
+
+    def digest(self) -> str:
+        return self._network.digest
+
     def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
         letterbox = self._letterbox(pictures[0].size, query.size)
-        batch = np.ascontiguousarray(letterbox.apply(pictures).transpose(0, 3, 1, 2), self._dtype)
-        batch *= 1 / 255
+        batch = self._as_input(letterbox.apply(pictures))
         watch.lap("resize")
-        outputs = self._network.run(batch, query.threads)[0].astype(np.float32, copy=False)
+        outputs = self._run(batch, query.threads)[0]
         watch.lap("network")
-        found = [letterbox.invert(self._read(output, query, letterbox.padded)) for output in outputs]
+        found = []
+        for output in outputs[: len(pictures)]:
+            rows = output.T if self._is_transposed else output
+            candidates = read_rows(
+                self._layout, rows, letterbox.padded, self.info.names, query.floor, query.every_class
+            )
+            found.append(letterbox.invert(candidates))
         watch.lap("decode")
         return found
 
     def _letterbox(self, source: Size, size: int) -> Letterbox:
-        side = size + -size % self._stride
+        stride = self._about.stride
+        side = size + -size % stride
         limit = self._fixed_size or (side, side)
-        if self._is_detr:  # It is trained on stretched pictures.
+        if self._layout.is_detr:  # It is trained on stretched pictures.
             return Letterbox(source, limit, limit)
-        return Letterbox.centred(source, limit, None if self._fixed_size else self._stride)
+        return Letterbox.centred(source, limit, None if self._fixed_size else stride)
 
-    def _read(self, output: Floats, query: Query, padded: Size) -> Detections:
-        names = self.info.names
-        if self._finished:  # Rows of box, score and class.
-            rows = output[output[:, 4] >= query.floor]
-            boxes = (
-                from_centres(rows[:, :2], rows[:, 2:4]) * np.array(padded * 2, np.float32)
-                if self._is_detr
-                else rows[:, :4]
-            )
-            return Detections(boxes, rows[:, 4], rows[:, 5].astype(np.intp), names)
-        # Columns of centre, size, a score for each class, and then any mask or keypoint values.
-        cells, class_ids, scores = pick_classes(output[4 : 4 + len(names)].T, query.floor, query.every_class)
-        return Detections(from_centres(output[:2, cells].T, output[2:4, cells].T), scores, class_ids, names)
+    def _as_input(self, pixels: Pixels) -> Floats:
+        if self._is_grey:
+            pixels = np.stack([cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in pixels])[..., None]
+        batch = np.ascontiguousarray(pixels.transpose(0, 3, 1, 2), self._dtype)
+        batch *= 1 / 255
+        if self._fixed_batch and len(batch) < self._fixed_batch:
+            batch = np.resize(batch, (self._fixed_batch, *batch.shape[1:]))
+        return batch
+
+    def _run(self, batch: Floats, threads: int | None) -> list[Floats]:
+        return [np.asarray(output, np.float32) for output in self._network.run(batch, threads)]

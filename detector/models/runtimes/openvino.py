@@ -1,7 +1,9 @@
 """Running the bundled 8-bit network on OpenVINO, which on x86 is much faster at it than ONNX Runtime."""
 
+import os
 import sys
 import threading
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,8 @@ import numpy as np
 
 from detector.arrays import Floats
 from detector.ops.decode import METADATA_KEY
-from detector.system.files import atomic, cache_dir, content_key
+from detector.system.cache import add_entry, find_entry
+from detector.system.files import content_key, write_bytes, write_text
 from detector.system.hardware import inference_threads
 
 Shape = tuple[int, ...]
@@ -18,6 +21,7 @@ Shape = tuple[int, ...]
 _CONVERTER = "openvino.tools.ovc"
 _SHAPES_KEPT = 4
 _REPEATS = 10
+_USUAL_SHAPE = (1, 288, 512, 3)
 _first_call = threading.Lock()
 
 
@@ -46,7 +50,15 @@ class OpenVinoNetwork:
         openvino = _import_openvino()
         self._core = openvino.Core()
         self._model = self._core.read_model(path)
-        self._key = f"openvino-{openvino.__version__.partition('-')[0]}-{content_key(path)}"
+        self.digest = content_key(path)
+        # What is compiled for one processor may crash another, and a home folder can be shared.
+        target = (
+            openvino.__version__,
+            self._core.get_property("CPU", "FULL_DEVICE_NAME"),
+            self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"),
+            os.environ.get("ONEDNN_MAX_CPU_ISA"),
+        )
+        self._key = f"openvino-{zlib.crc32(repr(target).encode()):08x}-{self.digest}"
         self.metadata = {METADATA_KEY: self._model.get_rt_info(["framework", METADATA_KEY]).astype(str)}
         self.workers = inference_threads()
         self._compiled: dict[tuple[Shape | None, int], tuple[Any, list[Any]]] = {}
@@ -54,6 +66,14 @@ class OpenVinoNetwork:
         self._last_shape: Shape | None = None
         self._repeats = 0
         self._lock = threading.Lock()
+        self._try_once()
+
+    def _try_once(self) -> None:
+        """Raises a RuntimeError where OpenVINO cannot run the network, as on a processor without AVX."""
+        if not find_entry(f"{self._key}.works"):
+            self._start(np.zeros(_USUAL_SHAPE, np.uint8), _USUAL_SHAPE, self.workers)
+            with suppress(OSError):
+                add_entry(f"{self._key}.works", lambda path: write_text(path, ""))
 
     def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
         threads = min(threads or self.workers, self.workers)
@@ -98,12 +118,13 @@ class OpenVinoNetwork:
             "ENABLE_CPU_PINNING": False,
         }
         name = f"{self._key}-{'x'.join(map(str, shape or ['any']))}.blob"
-        with suppress(OSError, RuntimeError):
-            return self._core.import_model((cache_dir() / name).read_bytes(), "CPU", options)
+        if blob := find_entry(name):
+            with suppress(OSError, RuntimeError):
+                return self._core.import_model(blob.read_bytes(), "CPU", options)
         model = self._model.clone()
         if shape:
             model.reshape(list(shape))
         compiled = self._core.compile_model(model, "CPU", options)
-        with suppress(OSError), atomic(cache_dir() / name) as temporary:
-            temporary.write_bytes(compiled.export_model().getvalue())
+        with suppress(OSError):
+            add_entry(name, lambda path: write_bytes(path, compiled.export_model().getvalue()))
         return compiled

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from detector.detections import Detections
+from detector.errors import UserError
 from detector.media.picture import Picture
 from detector.models.letterbox import Letterbox
 from detector.models.protocol import ModelInfo, Query, Runner, Stopwatch
+from detector.models.seen_photos import SeenPhotos
 from detector.ops.decode import METADATA_KEY, HeadSpec, decode
 
 
@@ -14,8 +18,30 @@ class YoloModel:
         self._network = network
         self._head = head = HeadSpec.from_json(network.metadata[METADATA_KEY])
         self.info = ModelInfo(
-            name, head.names, head.size, network.runtime, batch=network.batch, workers=network.workers
+            name,
+            head.names,
+            head.size,
+            network.runtime,
+            batch=network.batch,
+            workers=network.workers,
+            seen_photos=SeenPhotos.from_metadata(network.metadata),
         )
+
+    def check_network(self) -> None:
+        """Runs it once, since a file's description may not be that of its network."""
+        head, side = self._head, 2 * max(self._head.strides)
+        shapes = [level.shape for level in self._network.run(np.zeros((1, side, 2 * side, 3), np.uint8), 1)]
+        expected = [
+            (1, side // stride, 2 * side // stride, len(anchors), 5 + len(head.names))
+            for stride, anchors in zip(head.strides, head.anchors, strict=True)
+        ]
+        if shapes != expected:
+            raise UserError(
+                f"{self.info.name} gives {shapes}, but its description says {expected}. Export it again."
+            )
+
+    def digest(self) -> str:
+        return self._network.digest
 
     def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
         letterbox = Letterbox.top_left(pictures[0].size, query.size, max(self._head.strides))

@@ -1,7 +1,8 @@
 """The detector's network: a backbone, a neck that mixes its scales, and the YOLO head."""
 
-from collections.abc import Sequence
-from typing import Any
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import timm
 import torch
@@ -9,15 +10,31 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from detector.errors import UserError
-from detector.ops.decode import HeadSpec
+from detector.models.seen_photos import SeenPhotos
+from detector.ops.decode import METADATA_KEY, HeadSpec
 from detector.system.failures import describe
 
 NANO_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 PYRAMID_STRIDES = (8, 16, 32)
 
-IMAGENET_MEAN = (123.675, 116.28, 103.53)
-IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
 _RARE = -4.6  # The logit of 1%: a fresh head starts out expecting background.
+
+
+class Normalisation(NamedTuple):
+    """Of red, green and blue, from 0 to 255. The defaults are ImageNet's."""
+
+    mean: tuple[float, ...] = (123.675, 116.28, 103.53)
+    deviation: tuple[float, ...] = (58.395, 57.12, 57.375)
+
+    @classmethod
+    def of(cls, backbone: Any) -> "Normalisation":
+        stated = backbone.pretrained_cfg
+        return cls(*(tuple(round(255 * value, 4) for value in stated[key]) for key in ("mean", "std")))
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str]) -> "Normalisation":
+        """A file that states none was trained with ImageNet's."""
+        return cls(*map(tuple, json.loads(metadata.get("normalisation", "[]"))))
 
 
 def conv(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Sequential:
@@ -53,7 +70,10 @@ def mixer(inputs: int, width: int, depth: int) -> nn.Sequential:
 
 
 class PanNeck(nn.Module):
-    """Passes meaning down to the fine levels, then position back up. Names end in their stride."""
+    """A path aggregation network (PAN), after spatial pyramid pooling (SPP) on the coarsest level.
+
+    It passes meaning down to the fine levels, then position back up. Names end in their stride.
+    """
 
     widths: Sequence[int] = (64, 128, 192)
 
@@ -136,18 +156,33 @@ class Network(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, head: HeadSpec, backbone: str = NANO_BACKBONE, pretrained: bool = False) -> None:
+    def __init__(
+        self,
+        head: HeadSpec,
+        backbone: str = NANO_BACKBONE,
+        pretrained: bool = False,
+        normalisation: Normalisation | None = None,
+    ) -> None:
+        """Without `normalisation`, pixels are normalised as the backbone's own weights expect."""
         super().__init__()
         self.head_spec, self.backbone_name = head, backbone
-        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(3, 1, 1), persistent=False)
-        self.register_buffer("deviation", torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1), persistent=False)
+        self.seen_photos: SeenPhotos | None = None
         self.backbone = make_backbone(backbone, head.strides, pretrained)
+        self.normalisation = normalisation or Normalisation.of(self.backbone)
+        for name, values in self.normalisation._asdict().items():
+            self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
         channels = self.backbone.feature_info.channels()
         self.neck = PanNeck(channels) if head.strides == PYRAMID_STRIDES else SingleNeck(channels)
         self.heads: Any = nn.ModuleList(
             YoloHead(width, len(anchors), len(head.names))
             for width, anchors in zip(self.neck.widths, head.anchors, strict=True)
         )
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """What its files say of it, as ONNX and as safetensors."""
+        about = {METADATA_KEY: self.head_spec.to_json(), "normalisation": json.dumps(self.normalisation)}
+        return about | (self.seen_photos.to_metadata() if self.seen_photos else {})
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Raw output for each level, from `(batch, 3, height, width)` RGB of 0 to 255."""

@@ -1,12 +1,13 @@
 """What the window asks of the engine, and what the network answered."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from detector.arrays import Size
 from detector.models.protocol import Model
 from detector.pipeline.detect import Candidates
+from detector.pipeline.job import Job
 from detector.pipeline.live.feeds import FeedFrame
-from detector.pipeline.state import Effects
 from detector.settings import Settings
 from detector.tracking.flow import FlowFrame
 
@@ -14,27 +15,34 @@ LEAST_CONF = 0.01
 """The slider's minimum. The network's output is cut here, so that any slider value needs only `refine`."""
 
 
+class Question(NamedTuple):
+    """The part of a job that the network's answer depends on."""
+
+    models: tuple[Model, ...]
+    settings: Settings
+
+
 @dataclass(frozen=True)
 class Choices:
-    models: tuple[Model, ...] = ()
-    settings: Settings = field(default_factory=Settings)
-    effects: Effects = field(default_factory=Effects)
-    overlay: bool = False
+    job: Job | None = None
+    """None while no model is loaded, or none that can do what is asked."""
+    wants_blur: bool = False
+    """Then no picture may be shown that a job has not examined."""
     viewport: Size = (960, 540)
     """In the screen's own pixels."""
     density: float = 1.0
 
     @property
-    def question(self) -> tuple[tuple[Model, ...], Settings]:
-        """The part that the network's answer depends on."""
-        settings = self.settings
-        return self.models, Settings(
-            settings.size, LEAST_CONF, multi_scale=settings.multi_scale, tiles=settings.tiles
-        )
+    def blurs(self) -> bool:
+        return self.wants_blur or bool(self.job and self.job.blur)
 
     @property
-    def captions(self) -> list[str]:
-        return [model.info.name for model in self.models]
+    def question(self) -> Question | None:
+        if self.job is None:
+            return None
+        settings = self.job.settings
+        asked = Settings(settings.size, LEAST_CONF, multi_scale=settings.multi_scale, tiles=settings.tiles)
+        return Question(self.job.models, asked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +51,15 @@ class Inference:
 
     feed_frame: FeedFrame
     flow_frame: FlowFrame
-    question: tuple[tuple[Model, ...], Settings]
+    question: Question
     candidates: tuple[Candidates, ...]
     number: int
-    """How many looks the engine has taken."""
+    """How many the engine has made."""
+
+
+class Scene(NamedTuple):
+    """All that decides what is on the screen."""
+
+    feed_frame: FeedFrame
+    inference: Inference | None
+    choices: Choices

@@ -8,21 +8,20 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from detector.media.photos import is_image
-from detector.media.sources import Source
+from detector.media.sources import Photo, Source, Video
 from detector.pipeline.detect import infer
-from detector.pipeline.live.choices import Choices, Inference
+from detector.pipeline.live.choices import Choices, Inference, Question, Scene
 from detector.pipeline.live.feeds import Feed, FeedFrame, LiveFeed, Notice, PhotoFeed
 from detector.pipeline.live.player import FileFeed
 from detector.pipeline.live.presenter import Presenter
 from detector.pipeline.live.view import View, draw_panes
-from detector.system.failures import describe
+from detector.system.failures import log_failure
 from detector.system.hardware import inference_threads
 from detector.tracking.flow import FlowFrame
 
+_FEEDS: dict[type, Any] = {Photo: PhotoFeed, Video: FileFeed}
 _PATIENCE = 0.04
 """The longest that a frame waits for its own boxes."""
 
@@ -40,6 +39,8 @@ class Engine:
         self._feed_frame: FeedFrame | None = None
         self._inference: Inference | None = None
         self._inference_seconds = 0.0
+        self._failed: tuple[object, Question | None] | None = None
+        """The segment and the question on which a model raised an error."""
         self._threads = [
             threading.Thread(target=self._infer_newest, name="lookonce-inference"),
             threading.Thread(target=self._display_newest, name="lookonce-display"),
@@ -54,10 +55,7 @@ class Engine:
             self.feed = self._feed_frame = self._inference = None
             if source is None:
                 return
-            kind: Any = (
-                LiveFeed if not isinstance(source, Path) else PhotoFeed if is_image(source) else FileFeed
-            )
-            self.feed = feed = kind(source, self._deliver, self._notify)
+            self.feed = feed = _FEEDS.get(type(source), LiveFeed)(source, self._deliver, self._notify)
             self._threads = [thread for thread in self._threads if thread.is_alive()] + [feed.thread]
             feed.thread.start()
 
@@ -84,99 +82,104 @@ class Engine:
 
     def _infer_newest(self) -> None:
         _yield_to_the_picture()
-        asked: object = None
-        failed: object = None
         for number in itertools.count(1):
             with self._changed:
-                while not self._closed and (
-                    not (self._feed_frame and self.choices.models)
-                    or (self._feed_frame.serial, self.choices.question) == asked
-                    or (self._feed_frame.segment, self.choices.question) == failed
-                ):
-                    self._changed.wait()
-                if self._closed or self._feed_frame is None:
-                    return
+                self._changed.wait_for(lambda: self._closed or self._needs_inference())
                 feed_frame, question = self._feed_frame, self.choices.question
-            asked, (models, settings), start = (feed_frame.serial, question), question, time.monotonic()
-            try:
-                threads = max(1, inference_threads() - 1)
-                candidates = tuple(
-                    infer(model, [feed_frame.frame.picture], settings, threads)[0] for model in models
-                )
-            except Exception as error:  # The window must outlive any model.
-                failed = (feed_frame.segment, question)
-                self._notify(
-                    Notice(f"The model failed ({describe(error)}). Try another model or input size.")
-                )
-                continue
-            inference, seconds = (
-                Inference(feed_frame, FlowFrame.of(feed_frame.frame), question, candidates, number),
-                time.monotonic() - start,
+                if self._closed or feed_frame is None or question is None:
+                    return
+            self._infer(feed_frame, question, number)
+
+    def _needs_inference(self) -> bool:
+        newest, question, last = self._feed_frame, self.choices.question, self._inference
+        if newest is None or question is None or self._failed == (newest.segment, question):
+            return False
+        return last is None or last.feed_frame is not newest or last.question != question
+
+    def _infer(self, feed_frame: FeedFrame, question: Question, number: int) -> None:
+        start, frame = time.perf_counter(), feed_frame.frame
+        threads = max(1, inference_threads() - 1)
+        try:
+            candidates = [
+                infer(model, [frame.picture], question.settings, threads)[0] for model in question.models
+            ]
+            inference = Inference(feed_frame, FlowFrame.of(frame), question, tuple(candidates), number)
+        except Exception as error:  # The window must outlive any model.
+            hidden = ", so the picture is hidden" if self.choices.blurs else ""
+            self._notify(
+                Notice(f"The model failed{hidden} ({log_failure(error)}). Try another model or input size.")
             )
             with self._changed:
-                # Quick to believe that a model keeps up, since its first call is always slow.
-                self._inference, self._inference_seconds = (
-                    inference,
-                    min(seconds, 0.8 * self._inference_seconds + 0.2 * seconds),
-                )
+                self._failed = (feed_frame.segment, question)
                 self._changed.notify_all()
+            return
+        seconds = time.perf_counter() - start
+        with self._changed:
+            self._inference = inference
+            # Quick to believe that a model keeps up, since its first call is always slow.
+            self._inference_seconds = min(seconds, 0.8 * self._inference_seconds + 0.2 * seconds)
+            self._changed.notify_all()
 
     def _display_newest(self) -> None:
-        shown: tuple[FeedFrame, Inference | None, Choices] | None = None
-        while shown := self._await_change(shown):
-            feed_frame, inference, choices = shown
+        scene: Scene | None = None
+        while scene := self._await_change(scene):
             start = time.perf_counter()
             try:
-                results = self.presenter.present(feed_frame, inference, choices)
-                panes = draw_panes(feed_frame, results, choices)
+                results = self.presenter.present(scene)
+                panes = draw_panes(scene.feed_frame, results, scene.choices)
             except Exception as error:
-                self._notify(Notice(f"Could not draw the frame ({describe(error)})."))
+                self._notify(Notice(f"Could not draw the frame ({log_failure(error)})."))
                 continue
-            self._show(
-                View(feed_frame, inference, choices, results, panes, 1000 * (time.perf_counter() - start))
-            )
+            self._show(View(*scene, results, panes, 1000 * (time.perf_counter() - start)))
 
-    def _await_change(
-        self, shown: tuple[FeedFrame, Inference | None, Choices] | None
-    ) -> tuple[FeedFrame, Inference | None, Choices] | None:
+    def _await_change(self, shown: Scene | None) -> Scene | None:
         """What to show next, or None at the close."""
-        deadline = None
+        waiting_since = None
         with self._changed:
             while not self._closed:
-                feed_frame, inference, choices = self._feed_frame, self._inference, self.choices
-                if feed_frame is None:
+                newest = self._feed_frame
+                scene = self._next_scene(newest, shown) if newest else shown
+                if scene is not None and scene != shown:
+                    return scene
+                if newest is None or scene is not None or self.choices.blurs:
                     self._changed.wait()
                     continue
-                if inference and (
-                    inference.feed_frame.segment is not feed_frame.segment
-                    or inference.question != choices.question
-                ):
-                    inference = None
-                current = shown[0] if shown and shown[0].segment is feed_frame.segment else None
-                keeps_up = bool(choices.models) and self._inference_seconds < min(
-                    feed_frame.interval or _PATIENCE, _PATIENCE
-                )
-                if (
-                    inference
-                    and keeps_up
-                    and (current is None or inference.feed_frame.serial > current.serial)
-                ):
-                    return inference.feed_frame, inference, choices
-                if feed_frame is not current:
-                    deadline = deadline or feed_frame.arrived + _PATIENCE
-                    if keeps_up and time.monotonic() >= deadline:
-                        self._inference_seconds, keeps_up = (
-                            _PATIENCE,
-                            False,
-                        )  # The next frames need not wait too.
-                    if not keeps_up:
-                        return feed_frame, inference, choices
-                elif (feed_frame, inference, choices) != shown:
-                    return feed_frame, inference, choices
-                self._changed.wait(
-                    None if feed_frame is current or deadline is None else deadline - time.monotonic()
-                )
+                waiting_since = waiting_since or newest.arrived
+                remaining = waiting_since + _PATIENCE - time.perf_counter()
+                if remaining > 0:
+                    self._changed.wait(remaining)
+                else:  # The model has turned slow, so neither this frame nor the next ones wait for it.
+                    self._inference_seconds = _PATIENCE
         return None
+
+    def _next_scene(self, newest: FeedFrame, shown: Scene | None) -> Scene | None:
+        """None while the newest frame waits for its own boxes."""
+        choices, inference = self.choices, self._inference
+        if choices.job is None or self._failed == (newest.segment, choices.question):
+            return Scene(newest, None, replace(choices, job=None, wants_blur=choices.blurs))
+        if inference and (inference.feed_frame.segment, inference.question) != (
+            newest.segment,
+            choices.question,
+        ):
+            inference = None
+        on_screen = shown.feed_frame if shown and shown.feed_frame.segment is newest.segment else None
+        is_current = inference is not None and (
+            on_screen is None or inference.feed_frame.serial >= on_screen.serial
+        )
+
+        if choices.blurs:  # Only examined frames are shown, however slowly they come.
+            if inference and is_current:
+                return Scene(inference.feed_frame, inference, choices)
+            if shown and shown.choices.blurs:
+                return None
+            return Scene(on_screen or newest, None, choices)
+
+        keeps_up = self._inference_seconds < min(newest.interval or _PATIENCE, _PATIENCE)
+        if keeps_up and inference and is_current and inference.feed_frame is not on_screen:
+            return Scene(inference.feed_frame, inference, choices)
+        if keeps_up and newest is not on_screen:
+            return None
+        return Scene(newest, inference, choices)
 
 
 def _yield_to_the_picture() -> None:

@@ -6,13 +6,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Generic, TypeVar
 
-from detector.media.photos import read_image
-from detector.media.picture import Frame, Still
-from detector.media.video.reconnect import Live, reconnecting
-from detector.system.failures import describe
+from detector.media.picture import Frame
+from detector.media.reader import open_source
+from detector.media.sources import Live, Photo
+from detector.media.video.reconnect import reconnecting
+from detector.system.failures import explain
 from detector.system.hardware import release_freed_memory
 from detector.system.progress import Progress
 
@@ -41,6 +41,8 @@ class Notice:
 
     text: str | None
     retrying: bool = False
+    fatal: bool = False
+    """The source gives no more frames."""
 
 
 class Feed(ABC, Generic[Kind]):
@@ -62,12 +64,16 @@ class Feed(ABC, Generic[Kind]):
         try:
             self._run()
         except Exception as error:  # The window must outlive any source.
-            self._tell(Notice(describe(error)))
+            self._tell(Notice(explain(error), fatal=True))
         release_freed_memory()
 
     def _tell(self, notice: Notice) -> None:
         if not self._stop.is_set():
             self._notify(notice)
+
+    def _warn(self, warnings: list[str]) -> None:
+        if warnings:
+            self._tell(Notice(" ".join(warnings)))
 
     def _send(self, frame: Frame, speed: float = 1.0) -> None:
         if not self._stop.is_set():
@@ -77,15 +83,17 @@ class Feed(ABC, Generic[Kind]):
                     self.source,
                     next(_serials),
                     self._segment,
-                    time.monotonic(),
+                    time.perf_counter(),
                     frame.duration / speed,
                 )
             )
 
 
-class PhotoFeed(Feed[Path]):
+class PhotoFeed(Feed[Photo]):
     def _run(self) -> None:
-        self._send(Frame(Still(read_image(self.source))))
+        with open_source(self.source) as reader:
+            self._send(next(reader.frames))
+            self._warn(reader.warnings)
 
 
 class LiveFeed(Feed[Live]):

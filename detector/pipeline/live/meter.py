@@ -49,13 +49,10 @@ class Meter:
         self._tally = Tally()
 
     def painted(self, view: View) -> None:
-        now, last = time.monotonic(), self._last
+        now, last = time.perf_counter(), self._last
         if last is None or view.choices.question != last.choices.question:
             self._inferred.clear()
-        if last is None or (view.choices.models, view.choices.settings) != (
-            last.choices.models,
-            last.choices.settings,
-        ):
+        if last is None or view.choices.job != last.choices.job:
             self._tally, last = Tally(), last and replace(last, inference=None)
         if last is None or view.feed_frame is not last.feed_frame:
             self._painted.append(_Painted(now, now - view.feed_frame.arrived, view.draw_milliseconds))
@@ -75,7 +72,7 @@ class Meter:
     def read(self) -> Reading | None:
         if self._last is None:
             return None
-        now, view, inferred = time.monotonic(), self._last, self._inferred
+        now, view, inferred = time.perf_counter(), self._last, self._inferred
         recent = [each for each in self._painted if now - each.at < _WINDOW_SECONDS] or [self._painted[-1]]
         fps = _rate(len(recent) - 1, recent[-1].at - recent[0].at)
         stages = [

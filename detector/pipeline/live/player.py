@@ -4,21 +4,20 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 
 from detector.media.picture import Frame
-from detector.media.sources import SAMPLE
+from detector.media.sources import SAMPLE, Video
 from detector.media.video.file import VideoFile
 from detector.pipeline.live.feeds import Feed, FeedFrame, Notice
 
 _LATE_SECONDS = 0.25
 
 
-class FileFeed(Feed[Path]):
+class FileFeed(Feed[Video]):
     """Plays at the file's own speed. Its controls may be used from any thread."""
 
     def __init__(
-        self, source: Path, deliver: Callable[[FeedFrame], None], notify: Callable[[Notice], None]
+        self, source: Video, deliver: Callable[[FeedFrame], None], notify: Callable[[Notice], None]
     ) -> None:
         super().__init__(source, deliver, notify)
         self.duration, self.playing, self.speed = 0.0, True, 1.0
@@ -56,11 +55,12 @@ class FileFeed(Feed[Path]):
         self._woken.set()
 
     def _run(self) -> None:
-        with VideoFile(self.source) as self._video:
+        with VideoFile(self.source.path) as self._video:
             self.duration, self._frames = self._video.duration, self._video.frames()
             try:
                 self._next = next(self._frames)
                 self._advance()
+                self._warn(self._video.warnings)
                 while not self._stop.is_set():
                     self._woken.clear()
                     if self._orders:
@@ -75,7 +75,7 @@ class FileFeed(Feed[Path]):
         if not self.playing or self._shown is None:
             return None
         now, upcoming = (
-            time.monotonic(),
+            time.perf_counter(),
             self._next.time if self._next else self._shown.time + self._shown.duration,
         )
         self._clock = moment, position = self._clock or (now, self._shown.time)
@@ -89,11 +89,11 @@ class FileFeed(Feed[Path]):
             self._shown = self._next
             self._send(self._shown, self.speed)
             self._next = next(self._frames, None)
-        elif self.playing and self.source == SAMPLE:
+        elif self.playing and self.source.path == SAMPLE:
             self._jump(0)
         else:
             self.playing = False
-            self._tell(Notice(self._video.warning))
+            self._tell(Notice(" ".join(self._video.warnings) or None))
 
     def _resume(self) -> None:
         if self._next is None:

@@ -7,14 +7,18 @@ from itertools import pairwise
 import numpy as np
 
 from detector.detections import Detections
-from detector.media.picture import Still
-from detector.pipeline.live.choices import Choices, Inference
+from detector.media.picture import Frame, Still
+from detector.media.sources import Photo
+from detector.models.protocol import Model
+from detector.pipeline.job import Job
+from detector.pipeline.live.choices import Inference, Scene
 from detector.pipeline.live.feeds import FeedFrame
-from detector.pipeline.state import FrameDetections, TrackingState, follow
+from detector.pipeline.state import FrameDetections, TrackingState, advance, still_result
 from detector.result import Result
 from detector.tracking.flow import FlowFrame
 
 _HISTORY, _MOST_HOPS = 240, 20
+_HIDDEN_GREY = 64
 _NO_PICTURE = Still(np.zeros((1, 1, 3), np.uint8))
 
 
@@ -23,13 +27,13 @@ class Presenter:
 
     def __init__(self) -> None:
         self._feed_frame: FeedFrame | None = None
-        self._choices = Choices()
+        self._models: tuple[Model, ...] = ()
         self._history: deque[tuple[int, FlowFrame]] = deque(maxlen=_HISTORY)
         self._before: list[TrackingState] = []
         self._after: list[TrackingState] = []
         self._basis_before: object = None
         self._basis_after: object = None
-        """The look and choices that each memory's boxes came from."""
+        """The inference and the job that each state's boxes came from."""
         self._crossings: list[Result] = []
         self._results: tuple[Result, ...] = ()
 
@@ -38,38 +42,43 @@ class Presenter:
         """The first model's frames in which something crossed, since the last seek."""
         return self._crossings + [result for result in self._results[:1] if result.crossings]
 
-    def present(
-        self, feed_frame: FeedFrame, inference: Inference | None, choices: Choices
-    ) -> tuple[Result, ...]:
-        if (
-            self._feed_frame is None
-            or feed_frame.segment is not self._feed_frame.segment
-            or choices.models != self._choices.models
-        ):
-            self._forget(choices)
+    def present(self, scene: Scene) -> tuple[Result, ...]:
+        feed_frame, inference, job = scene.feed_frame, scene.inference, scene.choices.job
+        if scene.choices.blurs and not (inference and inference.feed_frame is feed_frame):
+            return (_hidden(feed_frame.frame),)
+        if job is None:
+            return ()
+        if isinstance(feed_frame.source, Photo):
+            candidates = inference.candidates if inference else ()
+            return tuple(
+                still_result(feed_frame.frame, FrameDetections.of(each, job), job) for each in candidates
+            )
+        return self._follow(feed_frame, inference, job)
+
+    def _follow(self, feed_frame: FeedFrame, inference: Inference | None, job: Job) -> tuple[Result, ...]:
+        last = self._feed_frame
+        if last is None or feed_frame.segment is not last.segment or job.models != self._models:
+            self._forget(job)
         if feed_frame is not self._feed_frame:
             self._move_on(feed_frame, inference)
-        self._choices, flow_frame = choices, self._history[-1][1]
-        self._basis_after = (inference, choices.settings, choices.effects)
+        self._basis_after = (inference, job)
 
-        followed = []
-        for at, memory in enumerate(self._before):
+        results, self._after = [], []
+        for at, state in enumerate(self._before):
             seen = None
             if inference and self._basis_after != self._basis_before:
-                seen = self._caught_up(
-                    FrameDetections.of(inference.candidates[at], choices.settings, choices.effects), inference
-                )
-            followed.append(
-                follow(memory, feed_frame.frame, flow_frame, seen, choices.settings, choices.effects)
-            )
-        self._after = [memory for _, memory in followed]
-        self._results = tuple(result for result, _ in followed)
+                seen = self._caught_up(FrameDetections.of(inference.candidates[at], job), inference)
+            result, after = advance(state, feed_frame.frame, self._history[-1][1], seen, job)
+            results.append(result)
+            self._after.append(after)
+        self._results = tuple(results)
         return self._results
 
-    def _forget(self, choices: Choices) -> None:
+    def _forget(self, job: Job) -> None:
         self._history.clear()
-        self._after = [TrackingState(Detections.empty(model.info.names)) for model in choices.models]
-        self._feed_frame, self._basis_after, self._crossings, self._results = None, None, [], ()
+        self._models, self._after = job.models, TrackingState.at_start(job)
+        self._feed_frame = self._basis_after = None
+        self._crossings, self._results = [], ()
 
     def _move_on(self, feed_frame: FeedFrame, inference: Inference | None) -> None:
         for result in self._results[:1]:
@@ -100,3 +109,10 @@ class Presenter:
         for before, after in pairwise([inference.flow_frame, *hops]):
             seen = seen.moved(before, after)
         return seen
+
+
+def _hidden(frame: Frame) -> Result:
+    """Stands in for a frame that blur has not examined, on the screen and in whatever is saved from it."""
+    width, height = frame.picture.size
+    blank = np.full((height, width, 3), _HIDDEN_GREY, np.uint8)
+    return Result(replace(frame, picture=Still(blank)), Detections.empty(()))

@@ -5,51 +5,54 @@ import queue
 import threading
 import time
 from dataclasses import replace
-from pathlib import Path
 
 from detector.drawing.compose import compose
 from detector.errors import UserError
 from detector.media.video.upright import Uprighter
 from detector.media.video.writer import VideoWriter
 from detector.pipeline.live.view import View
+from detector.system.outputs import Output
 
-_BACKLOG = 30
+_LAG_SECONDS, _REPEAT_SECONDS = 0.8, 0.2
+"""Views older than the first are dropped, and a still one is written again, so that a kill loses little."""
 
 
 class Recorder:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._views: queue.Queue[tuple[float, View]] = queue.Queue(_BACKLOG)
+    def __init__(self) -> None:
+        self._views: queue.SimpleQueue[tuple[float, View]] = queue.SimpleQueue()
 
     def offer(self, view: View) -> None:
         """Never waits. If the encoder is behind, the frame before this one stays longer."""
         if view.results:
-            with contextlib.suppress(queue.Full):
-                self._views.put_nowait((time.monotonic(), replace(view, panes=())))
+            self._views.put((time.perf_counter(), replace(view, panes=())))
 
-    def run(self, stop: threading.Event) -> Path:
+    def run(self, output: Output, stop: threading.Event) -> None:
         """Encodes on the calling thread until `stop`."""
-        held = self._take(stop)
-        if held is None:
-            raise UserError("Nothing was shown, so nothing was recorded.")
+        held = None
+        while held is None:
+            held = self._next_view()
+            if held is None and stop.is_set():
+                raise UserError("Nothing was shown, so nothing was recorded.")
         began, conform = held[0], None
-        with VideoWriter(self._path) as writer:
+        with VideoWriter(output) as writer:
             while held:
-                (at, view), following = held, self._take(stop)
-                picture = compose(view.results, view.choices.captions, view.choices.overlay)
+                (at, view), ending = held, stop.is_set() and self._views.empty()
+                held = None if ending else self._next_view() or (time.perf_counter(), view)
+                until = max(at, held[0] if held else time.perf_counter())
+                picture = compose(view.results, view.captions, view.overlay)
                 # The source or the layout may change while the recording runs.
                 conform = conform or Uprighter(picture.pixel_aspect)
                 fitted = conform(picture.frame)
-                until = following[0] if following else time.monotonic()
                 writer.write(
                     picture if fitted.frame is picture.frame else fitted.copy(), at - began, until - at
                 )
-                held = following
             writer.finish()
-        return self._path
+        output.commit()
 
-    def _take(self, stop: threading.Event) -> tuple[float, View] | None:
-        while not (stop.is_set() and self._views.empty()):
-            with contextlib.suppress(queue.Empty):
-                return self._views.get(timeout=0.05)
+    def _next_view(self) -> tuple[float, View] | None:
+        with contextlib.suppress(queue.Empty):
+            while True:
+                at, view = self._views.get(timeout=_REPEAT_SECONDS)
+                if self._views.empty() or time.perf_counter() - at < _LAG_SECONDS:
+                    return at, view
         return None

@@ -1,30 +1,26 @@
 """Finding the next moment in a file at which two models disagree."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from detector.media.video.file import VideoFile
-from detector.models.protocol import Model
 from detector.ops.boxes import iou
 from detector.ops.matching import agree
-from detector.pipeline.frames import detect_frames
-from detector.settings import Settings
+from detector.pipeline.job import Job
+from detector.pipeline.run import run_video
 from detector.system.progress import Progress
 
 _SAME_DISPUTE_IOU = 0.3
 
 
-def next_disagreement(
-    path: Path, after: float, models: Sequence[Model], settings: Settings, progress: Progress
-) -> float | None:
+def next_disagreement(path: Path, after: float, job: Job, progress: Progress) -> float | None:
     """Its time. A dispute that merely goes on from the frame at `after` is passed over."""
-    known = None
+    known, plain = None, Job(job.models, job.settings)
     with (
         VideoFile(path) as video,
-        closing(detect_frames(models, video.frames_from(after), settings)) as stream,
+        closing(run_video(plain, video.frames_from(after))) as stream,
     ):
         for results in stream:
             found = [result.detections for result in results]

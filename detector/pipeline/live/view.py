@@ -34,18 +34,25 @@ class View:
     panes: tuple[Pane, ...]
     draw_milliseconds: float
 
+    @property
+    def captions(self) -> list[str]:
+        return self.choices.job.captions if self.choices.job else []
+
+    @property
+    def overlay(self) -> bool:
+        return bool(self.choices.job and self.choices.job.overlay)
+
 
 def draw_panes(feed_frame: FeedFrame, results: Sequence[Result], choices: Choices) -> tuple[Pane, ...]:
-    picture = feed_frame.frame.picture
-    count = 2 if len(results) == 2 and not choices.overlay else 1
+    picture = (results[0].source if results else feed_frame.frame).picture
+    job = choices.job
+    count = 2 if len(results) == 2 and not (job and job.overlay) else 1
     size, corners = _arrange(picture.size, count, choices.viewport, round(_GAP * choices.density))
     first = shrunk(picture, size)
     images = [first, *(first.copy() for _ in range(count - 1))]
     canvases = [Canvas.on_rgb(image, picture.size, choices.density) for image in images]
     if results:
-        paint_results(canvases, results, choices.captions)
-    elif choices.effects.blur:  # No model has been loaded to say what to hide.
-        canvases[0].blur((0, 0, *size))
+        paint_results(canvases, results, job.captions if job else ())
     return tuple(
         Pane(*corner, cv2.cvtColor(image, cv2.COLOR_RGB2BGRA))
         for corner, image in zip(corners, images, strict=True)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from detector.datasets.reader import find_splits, read_for_scoring, read_for_training
+from detector.datasets.discovery import find_splits
+from detector.datasets.reader import read_for_scoring, read_for_training
 from detector.errors import UserError
 from detector.media.photos import read_image
 from tests.helpers.support import shared
@@ -167,7 +168,7 @@ def test_coco_images_of_one_name_are_taken_from_the_right_split_or_refused(tmp_p
     for folder in ("train", "val"):
         write(tmp_path, {"annotations/val.json": coco(), "annotations/other.json": coco()}, folder)
     assert read_for_scoring(tmp_path).samples[0].image.parent.name == "val"
-    with pytest.raises(UserError, match="both hold the images"):
+    with pytest.raises(UserError, match="could both be"):
         read_for_scoring(tmp_path / "annotations/other.json")
 
 

@@ -5,14 +5,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from detector.datasets.coco import read_results
 from detector.datasets.dataset import Dataset, Label, Sample
+from detector.datasets.formats.coco import read_results
 from detector.datasets.reader import read_for_scoring
 from detector.evaluation.bootstrap import paired_difference, resampled_ap
 from detector.evaluation.diagnosis import diagnose
 from detector.evaluation.model_result import predict
 from detector.evaluation.scoring import score
 from detector.ops.matching import agree
+from detector.pipeline.job import Job
 from detector.settings import SCORING
 from tests.helpers.coco_oracle import pycocotools_figures, write_case
 from tests.helpers.support import found, lookonce, shared, succeeded
@@ -20,7 +21,10 @@ from tests.helpers.support import found, lookonce, shared, succeeded
 
 def assert_equal_to_pycocotools(annotations, results, tmp_path):
     succeeded(lookonce("evaluate", annotations, "--results", results, "--json", tmp_path / "ours.json"))
-    ours, theirs = json.loads((tmp_path / "ours.json").read_text()), pycocotools_figures(annotations, results)
+    ours, theirs = (
+        json.loads((tmp_path / "ours.json").read_text(encoding="utf-8")),
+        pycocotools_figures(annotations, results),
+    )
     assert {key: ours[key] for key in theirs} == pytest.approx(theirs, abs=1e-9)
 
 
@@ -40,7 +44,9 @@ def test_coco_equals_pycocotools_on_real_predictions(nano, tmp_path):
             "bbox": [x1, y1, x2 - x1, y2 - y1],
             "score": s,
         }
-        for image, each in zip(image_ids, predict(nano, dataset, SCORING, np.ones(80, bool)), strict=True)
+        for image, each in zip(
+            image_ids, predict(Job((nano,), SCORING), dataset, np.ones(80, bool)), strict=True
+        )
         for ((x1, y1, x2, y2), s, _, _), c in zip(each, each.class_ids, strict=True)
     ]
     (tmp_path / "results.json").write_text(json.dumps(results))

@@ -1,9 +1,7 @@
 import contextlib
-import csv
 import os
 import shutil
 import signal
-import sys
 import time
 from collections import Counter
 
@@ -13,14 +11,23 @@ import psutil
 import pytest
 from PIL import Image
 
-from detector.export.annotate import Job, Outputs, annotate
+from detector import Detector
 from detector.media.photos import read_header, read_image
 from detector.media.sources import SAMPLE
 from detector.media.video.file import VideoFile
-from detector.system.progress import Progress
-from detector.tracking.regions import Region, save_regions
+from detector.tracking.regions import Region, encode_regions
 from tests.helpers.media import BEEP, PICTURE, SMALL, ffmpeg, frame_times, read_rows, streams
-from tests.helpers.support import ScriptedModel, lookonce, refusal, start_lookonce, succeeded, wait_for
+from tests.helpers.support import (
+    ScriptedModel,
+    kill,
+    lookonce,
+    posix_only,
+    read_table,
+    refusal,
+    start_lookonce,
+    succeeded,
+    wait_for,
+)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +38,7 @@ def long_video(tmp_path_factory):
 
 
 def test_records_in_both_formats_agree(tmp_path):
-    save_regions([Region("middle", ((0.5, 0), (0.5, 1)))], tmp_path / "r.json")
+    (tmp_path / "r.json").write_bytes(encode_regions([Region("middle", ((0.5, 0), (0.5, 1)))]))
     for suffix in ("jsonl", "csv"):
         files = "--detections", tmp_path / f"d.{suffix}", "--counts", tmp_path / f"c.{suffix}"
         succeeded(
@@ -46,7 +53,7 @@ def test_records_in_both_formats_agree(tmp_path):
                 *files,
             )
         )
-    rows, table = read_rows(tmp_path / "d.jsonl"), list(csv.DictReader((tmp_path / "d.csv").open()))
+    rows, table = read_rows(tmp_path / "d.jsonl"), read_table(tmp_path / "d.csv")
     assert [row["frame"] for row in rows] == list(range(240))
     assert [(row["frame"], each["box"][0], each["track"]) for row in rows for each in row["detections"]] == [
         (int(row["frame"]), float(row["x1"]), int(row["track"])) for row in table
@@ -54,14 +61,14 @@ def test_records_in_both_formats_agree(tmp_path):
     crossings = read_rows(tmp_path / "c.jsonl")
     assert [(each["label"], each["direction"]) for each in crossings] == [("cat", "in"), ("cat", "out")]
     assert crossings[0]["time"] + crossings[1]["time"] == pytest.approx(8, abs=0.4)
-    assert len(list(csv.DictReader((tmp_path / "c.csv").open()))) == 2
+    assert len(read_table(tmp_path / "c.csv")) == 2
 
 
 def test_a_class_name_is_not_a_formula(photo, tmp_path):
     Image.fromarray(photo).save(tmp_path / "a.png")
-    job = Job([ScriptedModel(lambda _: [[0, 0, 9, 9, 0.9, 0]], names=['=1+1,"猫"'])])
-    annotate(tmp_path / "a.png", job, Outputs(detections=tmp_path / "d.csv"), Progress())
-    assert next(csv.DictReader((tmp_path / "d.csv").open(encoding="utf-8-sig")))["label"] == '\'=1+1,"猫"'
+    model = Detector(ScriptedModel(lambda _: [[0, 0, 9, 9, 0.9, 0]], names=['=1+1,"猫"']))
+    model.annotate(tmp_path / "a.png", None, detections=tmp_path / "d.csv")
+    assert read_table(tmp_path / "d.csv")[0]["label"] == '\'=1+1,"猫"'
 
 
 def test_neither_the_source_nor_another_file_is_overwritten(tmp_path):
@@ -73,26 +80,31 @@ def test_neither_the_source_nor_another_file_is_overwritten(tmp_path):
             lookonce("annotate", source, "-o", tmp_path / name, "--overwrite")
         )
     assert "already exists" in refusal(lookonce("annotate", source, "-o", tmp_path / "other.mp4"))
-    assert (source.read_bytes(), (tmp_path / "other.mp4").read_text()) == (SAMPLE.read_bytes(), "mine")
+    assert (source.read_bytes(), (tmp_path / "other.mp4").read_text(encoding="utf-8")) == (
+        SAMPLE.read_bytes(),
+        "mine",
+    )
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [pytest.param("interrupt", marks=posix_only), "kill"])
 def test_an_interrupted_run_leaves_only_partial_files(ending, long_video, tmp_path):
     process = start_lookonce("annotate", long_video, "-o", "out.mp4", "--detections", "d.jsonl", cwd=tmp_path)
     wait_for(
         lambda: (tmp_path / "d.partial.jsonl").exists() and (tmp_path / "d.partial.jsonl").stat().st_size
     )
-    process.send_signal(ending)
-    _, stderr = process.communicate()
+    if ending == "interrupt":
+        process.send_signal(signal.SIGINT)
+        assert "out.partial.mp4" in process.communicate()[1]
+    else:
+        kill(process)
     assert process.returncode != 0
     assert all(".partial." in path.name for path in tmp_path.iterdir())
-    if ending == signal.SIGINT:
-        assert "out.partial.mp4" in stderr
+    if ending == "interrupt":
         assert len(frame_times(tmp_path / "out.partial.mp4")) == len(read_rows(tmp_path / "d.partial.jsonl"))
         assert streams(tmp_path / "out.partial.mp4", "audio")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+@posix_only
 def test_a_full_disk_is_named_and_leaves_nothing_that_looks_finished(tmp_path):
     import resource
 
@@ -113,6 +125,7 @@ def test_memory_does_not_grow_with_the_video(long_video, tmp_path):
             with contextlib.suppress(psutil.Error):
                 highest = max(highest, psutil.Process(process.pid).memory_info().rss)
             time.sleep(0.02)
+        assert not process.communicate()[1]
         assert process.returncode == 0
         return highest
 
@@ -182,7 +195,7 @@ def test_photos(name, prepare, grey, photo, tmp_path, monkeypatch):
     assert read_header(tmp_path / name)[0] == (960, 540)
     succeeded(lookonce("annotate", name, "--detections", "d.jsonl"))
     assert "person" in [each["label"] for each in read_rows(tmp_path / "d.jsonl")[0]["detections"]]
-    assert Image.open(next(tmp_path.glob("*-annotated.*"))).size == (960, 540)
+    assert read_header(next(tmp_path.glob("*-annotated.*")))[0] == (960, 540)
 
 
 def test_a_folder_carries_on_past_a_bad_file_and_skips_what_is_finished(photo, tmp_path):

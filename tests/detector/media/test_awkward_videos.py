@@ -1,5 +1,6 @@
 """An annotated copy plays like its source."""
 
+import re
 import subprocess
 from fractions import Fraction
 
@@ -182,3 +183,32 @@ def test_the_shared_awkward_videos(tmp_path):
             source, copy, rows, look=shared("data/video/webcam.mkv") if "hdr" in source.name else None
         )
         assert bool(complaints) == ("cut" in source.name)
+
+
+def test_a_bare_stream_that_states_no_rate_is_timed_as_ffmpeg_plays_it(tmp_path):
+    path = tmp_path / "camera.h264"
+    ffmpeg(
+        "-f",
+        "lavfi",
+        "-i",
+        "testsrc=s=160x120:r=25:d=8",
+        "-pix_fmt",
+        "yuv420p",
+        "-profile:v",
+        "baseline",
+        path,
+    )
+    # x264 always states a rate, so its sequence header is ended where the optional part begins.
+    command = [program("ffmpeg"), "-i", path, "-c", "copy", "-bsf:v", "trace_headers", "-f", "null", "-"]
+    trace = subprocess.run(command, capture_output=True, text=True).stderr
+    optional_from = int(re.search(r"(\d+) +vui_parameters_present_flag", trace)[1])
+    lead, header, *rest = path.read_bytes().split(b"\0\0\1")
+    bits = np.append(np.unpackbits(np.frombuffer(header, np.uint8))[:optional_from], [0, 1])
+    path.write_bytes(b"\0\0\1".join([lead, np.packbits(bits).tobytes() + b"\0", *rest]))
+    np.testing.assert_allclose(frame_times(annotate(path, tmp_path)[0]), np.arange(200) / 25, atol=1e-3)
+
+
+def test_titles_that_are_not_utf_8(tmp_path):
+    title = b"title=caf\xe9".decode(errors="surrogateescape")
+    source = make(tmp_path / "old.mkv", BOTH, "", f"-metadata {title} -metadata:s:a {title}")
+    assert len(annotate(source, tmp_path)[1]) == 36

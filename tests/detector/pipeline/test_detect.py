@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from detector.media.picture import Still
 from detector.ops.boxes import iou
 from detector.ops.tiles import plan_tiles
-from detector.pipeline.detect import Candidates, detect, infer, refine
+from detector.pipeline.detect import Candidates, infer, refine
 from detector.settings import Settings
 from detector.system.threads import ordered_map, prefetch
-from tests.helpers.support import ScriptedModel, found
+from tests.helpers.support import ScriptedModel, detect, found
 
 RIDER = Candidates(
     found([[0, 0, 50, 99, 0.9, 0], [0, 9, 50, 99, 0.8, 1]], ("person", "bicycle")), (99, 99), True, {}

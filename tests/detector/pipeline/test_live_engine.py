@@ -3,12 +3,11 @@ import threading
 import cv2
 import pytest
 
-from detector.media.sources import SAMPLE, parse_source
+from detector.media.sources import SAMPLE, Video, parse_source
 from detector.media.video import camera as cameras
 from detector.media.video import stream
+from detector.pipeline.job import Job
 from detector.pipeline.live.engine import Engine
-from detector.pipeline.state import Effects
-from detector.settings import Settings
 from tests.helpers.stream_server import PASSWORD
 from tests.helpers.support import ScriptedModel, wait_for
 
@@ -34,7 +33,7 @@ def more_frames(engine, count=5):
 
 
 def test_a_model_that_keeps_up_is_shown_on_its_own_frame(engine, camera):
-    engine.choose(models=(ScriptedModel(lambda _: [[0, 0, 50, 50, 0.9, 0]]),))
+    engine.choose(job=Job((ScriptedModel(lambda _: [[0, 0, 50, 50, 0.9, 0]]),)))
     engine.open(parse_source("desk <B>cam</B> & mic", resolution=(640, 480)))
     view = latest(engine, lambda view: view.inference and view.inference.feed_frame is view.feed_frame)
     assert (view.feed_frame.frame.picture.size, view.results[0].carried) == ((640, 480), False)
@@ -46,7 +45,7 @@ def test_a_model_that_keeps_up_is_shown_on_its_own_frame(engine, camera):
 def test_under_a_stuck_model_the_picture_runs_on_and_the_model_then_gets_the_newest_frame(engine, camera):
     permits = threading.Semaphore(1)
     model = ScriptedModel(lambda _: permits.acquire(timeout=30) and [[100, 100, 300, 300, 0.9, 0]])
-    engine.choose(models=(model,))
+    engine.choose(job=Job((model,)))
     engine.open(parse_source(0))
     view = latest(
         engine,
@@ -66,13 +65,12 @@ def test_under_a_stuck_model_the_picture_runs_on_and_the_model_then_gets_the_new
 
 def test_boxes_from_an_old_frame_are_carried_to_where_the_object_is_now(engine):
     permit = threading.Event()
-    engine.open(SAMPLE)
+    engine.open(Video(SAMPLE))
     engine.feed.play(False)
     engine.feed.seek(1.5)
     start = latest(engine, lambda view: view.feed_frame.frame.index == 45)
-    engine.choose(
-        models=(model := ScriptedModel(lambda _: permit.wait(30) and [[450, 30, 750, 250, 0.9, 0]]),)
-    )
+    model = ScriptedModel(lambda _: permit.wait(30) and [[450, 30, 750, 250, 0.9, 0]])
+    engine.choose(job=Job((model,)))
     wait_for(lambda: model.calls)
     for index in range(46, 56):
         engine.feed.step(forward=True)
@@ -95,22 +93,22 @@ def test_boxes_from_an_old_frame_are_carried_to_where_the_object_is_now(engine):
 
 def test_sliders_on_a_paused_frame_do_not_run_the_network_or_disturb_tracks(engine):
     model = ScriptedModel(lambda _: [[0, 0, 50, 50, 0.9, 0], [200, 200, 250, 250, 0.1, 1]])
-    engine.open(SAMPLE)
+    engine.open(Video(SAMPLE))
     engine.feed.play(False)
     engine.feed.seek(1)
     latest(engine, lambda view: view.feed_frame.frame.index == 30)
-    engine.choose(models=(model,), effects=Effects(track=True))
+    engine.choose(job=Job((model,), track=True))
     latest(engine, lambda view: view.inference)
     for conf, tracks in ((0.02, [1, 2]), (0.95, []), (0.25, [1])):
-        engine.choose(settings=Settings(conf=conf))
-        view = latest(engine, lambda view, conf=conf: view.choices.settings.conf == conf)
+        engine.choose(job=Job.of([model], conf=conf, track=True))
+        view = latest(engine, lambda view, conf=conf: view.choices.job.settings.conf == conf)
         assert view.results[0].detections.track_ids.tolist() == tracks
     assert model.calls == 1
 
 
 def test_a_failing_model_is_reported_once_and_the_picture_goes_on(engine):
-    engine.choose(models=(ScriptedModel(lambda _: 1 / 0),))
-    engine.open(SAMPLE)
+    engine.choose(job=Job((ScriptedModel(lambda _: 1 / 0),)))
+    engine.open(Video(SAMPLE))
     more_frames(engine)
     assert [notice.text.count("ZeroDivisionError") for notice in engine.notices] == [1]
 

@@ -4,12 +4,11 @@ import pytest
 import detector
 from detector.drawing.compose import compose_rgb
 from detector.media.picture import Frame, Still
-from detector.pipeline.frames import detect_frames
-from detector.pipeline.state import Effects
-from detector.settings import Settings
-from detector.tracking.regions import Region, load_regions, save_regions
+from detector.pipeline.job import Job
+from detector.pipeline.run import run_video
+from detector.tracking.regions import Region, encode_regions, load_regions
 from tests.helpers import mot
-from tests.helpers.support import ScriptedModel, shared
+from tests.helpers.support import ScriptedModel, needs, shared
 
 TEXTURE = np.kron(
     np.random.default_rng(0).integers(100, 255, (10, 10, 3), np.uint8), np.ones((4, 4, 1), np.uint8)
@@ -18,7 +17,7 @@ LINE = Region("door", ((0.5, 0.6), (0.5, 0.0)))
 ZONE = Region("mat", ((0.4, 0), (0.6, 0), (0.6, 1), (0.4, 1)))
 
 
-def follow(xs, effects=None, y=50, missed=(), see=None, **options):
+def follow(xs, y=50, missed=(), see=None, **options):
     """The results for a textured square whose left edge is at each of `xs` in turn."""
     rows = {}
 
@@ -31,8 +30,7 @@ def follow(xs, effects=None, y=50, missed=(), see=None, **options):
             rows[picture] = see(index, rows[picture]) if see else rows[picture]
             yield Frame(picture, index, index / 30, 1 / 30)
 
-    settings = options.pop("settings", Settings())
-    stream = detect_frames([ScriptedModel(rows.get)], frames(), settings, effects or Effects(), **options)
+    stream = run_video(Job.of([ScriptedModel(rows.get)], **options), frames())
     return [result for (result,) in stream]
 
 
@@ -44,7 +42,7 @@ def test_an_id_survives_missed_frames_and_one_odd_label():
     def odd_label(index, rows):
         return [[*rows[0][:5], 1]] if index == 20 else rows
 
-    results = follow(range(0, 120, 4), Effects(track=True), missed=range(10, 16), see=odd_label)
+    results = follow(range(0, 120, 4), track=True, missed=range(10, 16), see=odd_label)
     assert {(each.track, each.label) for result in results for each in result.detections} == {(1, "person")}
     assert len(results[-1].trails[0]) > 5
 
@@ -56,42 +54,37 @@ def test_tracked_boxes_shake_less():
         return [[*(rows[0][:4] + noise[index]), 0.9, 0]]
 
     raw, tracked = (
-        [r.detections.boxes[0] for r in follow([99] * 40, Effects(track=on), see=shaky)]
-        for on in (False, True)
+        [r.detections.boxes[0] for r in follow([99] * 40, track=on, see=shaky)] for on in (False, True)
     )
     assert np.diff(tracked, axis=0).std() < 0.6 * np.diff(raw, axis=0).std()
 
 
 def test_a_line_counts_each_direction_once_and_ignores_dithering():
     xs = [*range(140, 180, 4), *[179, 181] * 5, *range(184, 220, 4), *range(220, 140, -4)]
-    results = follow(xs, Effects(regions=(LINE,)))
+    results = follow(xs, regions=(LINE,))
     assert crossings(results) == [("door", "in"), ("door", "out")]
     assert results[-1].counts[0].totals == {("in", "person"): 1, ("out", "person"): 1}
 
 
 def test_a_crossing_while_unseen_counts_but_passing_the_lines_end_does_not():
-    assert crossings(follow(range(120, 240, 4), Effects(regions=(LINE,)), missed=range(13, 18))) == [
-        ("door", "in")
-    ]
-    assert crossings(follow(range(120, 240, 4), Effects(regions=(LINE,)), y=150)) == []
+    assert crossings(follow(range(120, 240, 4), regions=(LINE,), missed=range(13, 18))) == [("door", "in")]
+    assert crossings(follow(range(120, 240, 4), regions=(LINE,), y=150)) == []
 
 
 def test_a_zone_counts_entering_presence_and_leaving():
-    results = follow(range(100, 260, 4), Effects(regions=(ZONE,)))
+    results = follow(range(100, 260, 4), regions=(ZONE,))
     assert crossings(results) == [("mat", "in"), ("mat", "out")]
     assert [results[at].counts[0].present for at in (0, 20, -1)] == [0, 1, 0]
 
 
 def test_regions_survive_their_file(tmp_path):
-    save_regions([LINE, ZONE], tmp_path / "r.json")
+    (tmp_path / "r.json").write_bytes(encode_regions([LINE, ZONE]))
     assert load_regions(tmp_path / "r.json") == (LINE, ZONE)
 
 
 def test_blur_follows_an_object_through_missed_frames_even_if_its_class_is_hidden():
     xs = range(0, 160, 4)
-    results = follow(
-        xs, Effects(blur=("person",)), missed=range(5, 40), settings=Settings(classes=("dog",)), fast=True
-    )
+    results = follow(xs, blur=("person",), missed=range(5, 40), classes="dog", fast=True)
     detail = [
         np.abs(np.diff(compose_rgb([r])[50:90, x : x + 40].astype(int), axis=1)).max()
         for r, x in zip(results, xs, strict=True)
@@ -111,13 +104,14 @@ def test_fast_looks_again_at_a_cut_and_seldom_at_a_still_scene():
     frames = (Frame(Still(np.full((90, 160, 3), 200 * (n >= 31), np.uint8)), n, n / 30) for n in range(40))
     seen = [
         r.frame
-        for (r,) in detect_frames([ScriptedModel(lambda _: [])], frames, Settings(), fast=True)
+        for (r,) in run_video(Job.of([ScriptedModel(lambda _: [])], fast=True), frames)
         if not r.carried
     ]
     assert 31 in seen
     assert len(seen) <= 6
 
 
+@needs("trackeval")
 @pytest.mark.parametrize(("clip", "peer"), [("street-720p", 65.9), ("campus", 67.0)])
 def test_tracks_people_at_least_as_well_as_yolo_track(clip, peer):
     folder = shared("data/video")

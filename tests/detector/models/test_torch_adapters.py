@@ -14,10 +14,10 @@ from detector.errors import UserError
 from detector.media.picture import Still
 from detector.models import loader
 from detector.models.loader import load_model
-from detector.pipeline.detect import detect
 from detector.settings import Settings
 from detector.system import child
-from tests.helpers.support import shared
+from detector.system.cache import cache_dir
+from tests.helpers.support import detect, shared
 
 
 def ultralytics(code, folder):
@@ -39,7 +39,7 @@ def test_ultralytics_weights_and_exports_give_ultralytics_own_boxes(photo, tmp_p
     shutil.copyfile(shared("peers/yolo11n.pt"), tmp_path / "mine.pt")
     Image.fromarray(photo).save(tmp_path / "photo.png")
     ultralytics(
-        "YOLO('mine.pt').export(format='onnx', imgsz=320, simplify=False)\n"
+        "YOLO('mine.pt').export(format='onnx', imgsz=320, batch=2, simplify=False)\n"
         "for name in ('mine.pt', 'mine.onnx'):\n"
         "    np.save(name, YOLO(name)('photo.png', conf=0.05, iou=0.45)[0].boxes.data)",
         tmp_path,
@@ -53,6 +53,10 @@ def test_ultralytics_weights_and_exports_give_ultralytics_own_boxes(photo, tmp_p
         np.testing.assert_allclose(ours.boxes, theirs[:, :4], atol=0.1)
         np.testing.assert_allclose(ours.scores, theirs[:, 4], atol=1e-3)
 
+    for converted in cache_dir().glob("ultralytics-*.onnx"):
+        converted.write_bytes(converted.read_bytes()[:1000])
+    assert load_model(tmp_path / "mine.pt").info.names[0] == "person"
+
     monkeypatch.setattr(child, "run", lambda *_: pytest.fail("converted again"))
     assert load_model((tmp_path / "mine.pt").rename(tmp_path / "renamed.pt")).info.size == 640
 
@@ -62,6 +66,65 @@ def test_an_ultralytics_model_without_nms(photo, tmp_path):
     model = load_model(tmp_path / "yolov10n.onnx")
     assert not model.info.uses_nms
     assert len(detect(model, Still(photo), Settings(conf=0))) > 0
+
+
+def tiny_detr(folder, **processing):
+    """One that finds the same box in every picture: the middle of its input, padding included."""
+    import transformers
+
+    backbone = transformers.ResNetConfig(
+        embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_features=["stage4"]
+    )
+    sizes = dict.fromkeys(("d_model", "encoder_ffn_dim", "decoder_ffn_dim"), 32)
+    config = transformers.DetrConfig(
+        backbone_config=backbone,
+        encoder_layers=1,
+        decoder_layers=1,
+        num_queries=1,
+        id2label={0: "cat"},
+        **sizes,
+    )
+    network = transformers.DetrForObjectDetection(config)
+    with torch.no_grad():
+        last = network.bbox_predictor.layers[-1]
+        last.weight.zero_()
+        last.bias.copy_(torch.tensor([0.5, 0.25, 0.5, 0.25]).logit())
+    network.save_pretrained(folder)
+    transformers.DetrImageProcessor(**processing).save_pretrained(folder)
+    return folder
+
+
+def test_a_hugging_face_model_that_was_tuned_on_padded_pictures(tmp_path):
+    padded = {
+        "size": {"max_height": 96, "max_width": 96},
+        "do_pad": True,
+        "pad_size": {"height": 96, "width": 96},
+    }
+    found = detect(
+        load_model(tiny_detr(tmp_path, **padded)), Still(np.zeros((400, 800, 3), np.uint8)), Settings(conf=0)
+    )
+    np.testing.assert_allclose(found.boxes, [[200, 100, 600, 300]], atol=0.5)
+
+
+def test_a_model_that_needs_a_text_prompt_is_refused(tmp_path):
+    import transformers
+
+    tower = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.OwlViTConfig(
+        text_config=tower, vision_config=tower | {"image_size": 64}, projection_dim=16
+    )
+    transformers.OwlViTForObjectDetection(config).save_pretrained(tmp_path)
+    transformers.OwlViTImageProcessor().save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="text prompt"):
+        load_model(tmp_path)
+
+
+def test_an_ssdlite_on_the_imagenet_backbone(monkeypatch, tmp_path):
+    imagenet = torchvision.models.mobilenet_v3_large().state_dict()
+    monkeypatch.setattr(torchvision.models._api, "load_state_dict_from_url", lambda *_, **__: imagenet)
+    network = torchvision.models.get_model("ssdlite320_mobilenet_v3_large", num_classes=3)
+    torch.save(network.state_dict(), tmp_path / "mine.pth")
+    assert load_model(tmp_path / "mine.pth").info.names == ("class 1", "class 2")
 
 
 class Trap:

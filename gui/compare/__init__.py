@@ -1,0 +1,1 @@
+"""Comparing two models from the window."""
