@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any, overload
 
 from detector.errors import UserError
 from detector.media.inputs import ImageLike, as_frame, is_one_image
-from detector.media.picture import Frame
 from detector.media.reader import open_source
-from detector.media.sources import Folder, Photo, Source, parse_recorded, parse_source
+from detector.media.sources import Folder, Photo, Source, parse_recorded, parse_source, path_of, with_stretch
 from detector.models.catalogue import NANO
 from detector.models.loader import load_model
 from detector.models.protocol import Model
+from detector.pipeline.analysis import Pace, too_slow_to_count
 from detector.pipeline.job import Job
 from detector.pipeline.run import FrameRunner, run_photo, run_source
+from detector.pipeline.state import as_last
 from detector.result import Result
 from detector.settings import check_number, check_switch
 from detector.system.files import user_path
@@ -95,21 +96,28 @@ class Detector:
         *,
         bgr: bool = False,
         fps: float | None = None,
+        start: float | str | None = None,
+        end: float | str | None = None,
         **options: Any,
     ) -> Generator[Result, None, None]:
         """A result for every frame of a file or an iterable, or for the newest frame of a camera or stream.
 
-        `bgr` and `fps` describe the frames of an iterable.
+        `bgr` and `fps` describe the frames of an iterable. `start` and `end` choose a stretch of a file.
         """
         job = self._job(options)
         if not isinstance(source, str | int | os.PathLike):
             if is_one_image(source):
                 raise UserError("A video is a file, a camera, an address, or any iterable of frames.")
+            if start is not None or end is not None:
+                raise UserError(
+                    "start and end are for a video file. Use itertools.islice on your own frames."
+                )
             session = Session(job, _USUAL_FPS if fps is None else fps)
             return (session(frame, bgr=bgr) for frame in source)
         if bgr or fps is not None:
             raise UserError("bgr and fps describe your own frames. A file or a camera states its own.")
         opened = parse_source(source if isinstance(source, str | int) else Path(source))
+        opened = with_stretch(opened, start, end)
         if isinstance(opened, Photo):
             job.check_for_one_image(_FOR_FRAMES)
         return _results_of(opened, job)
@@ -121,21 +129,24 @@ class Detector:
         *,
         detections: PathLike | None = None,
         counts: PathLike | None = None,
+        report: PathLike | None = None,
+        start: float | str | None = None,
+        end: float | str | None = None,
         overwrite: bool = False,
         **options: Any,
     ) -> "Summary":
         """As `lookonce annotate`, for one video or photo."""
         from detector.export.annotate import Outputs, annotate, claim_outputs
 
-        job, opened = self._job(options), parse_recorded(_path("source", source))
+        job, opened = self._job(options), with_stretch(parse_recorded(_path("source", source)), start, end)
         check_switch("overwrite", overwrite)
         if isinstance(opened, Folder):
             raise UserError(f"{opened.path} is a folder. Give one of its files, or use lookonce annotate.")
-        given = {"copy": output, "detections": detections, "counts": counts}
+        given = {"copy": output, "detections": detections, "counts": counts, "report": report}
         wanted = Outputs(
             **{kind: user_path(_path(kind, path)) for kind, path in given.items() if path is not None}
         )
-        with Claims(overwrite, [opened.path]) as claims:
+        with Claims(overwrite, [path_of(opened)]) as claims:
             summary = annotate(opened, job, claim_outputs(claims, wanted, opened), Progress())
         for warning in summary.warnings:
             _warn(warning)
@@ -169,7 +180,9 @@ class Session:
     def __init__(self, job: Job, fps: float) -> None:
         check_number("fps", fps, Real, 0.001, 10_000, example=30)
         self._runner, self._interval = FrameRunner(job), 1 / float(fps)
-        self._last: Frame | None = None
+        self._last: Result | None = None
+        if job.tracks:
+            _warn(too_slow_to_count(float(fps)))
 
     def __call__(
         self, image: ImageLike, *, bgr: bool = False, time: float | None = None, **options: Any
@@ -178,7 +191,7 @@ class Session:
         if options:
             raise UserError(f"A session keeps its options. Give {next(iter(options))} to model.session(...).")
         # Copied, since a capture loop often reads the next frame into the same array.
-        frame, last = as_frame(image, bgr, _warn, copy=True), self._last
+        frame, last = as_frame(image, bgr, _warn, copy=True), self._last.source if self._last else None
         if time is None:
             time = last.time + self._interval if last else 0.0
         earliest = last.time if last else 0.0
@@ -186,8 +199,15 @@ class Session:
         if last and frame.picture.size != last.picture.size:
             now, before = ("x".join(map(str, each.picture.size)) for each in (frame, last))
             raise UserError(f"This frame is {now}, and the last was {before}. Start a new session for it.")
-        self._last = replace(frame, index=last.index + 1 if last else 0, time=time, duration=self._interval)
-        return self._runner.run(self._last)[0]
+        frame = replace(frame, index=last.index + 1 if last else 0, time=time, duration=self._interval)
+        (self._last,) = self._runner.run(frame)
+        return self._last
+
+    def finish(self) -> Result:
+        """After the last frame: its result again, whose `crossings` end the visits still going on."""
+        if self._last is None:
+            raise UserError("The session has had no frame, so there is nothing to finish.")
+        return as_last(replace(self._last, crossings=()))
 
 
 def _results_of(source: Source, job: Job) -> Generator[Result, None, None]:
@@ -195,9 +215,14 @@ def _results_of(source: Source, job: Job) -> Generator[Result, None, None]:
         open_source(source, Progress(report=_warn)) as reader,
         closing(run_source(job, source, reader.frames)) as stream,
     ):
-        yield from (result for (result,) in stream)
+        pace = Pace()
+        for (result,) in stream:
+            pace.add(result.time)
+            yield result
     for warning in reader.warnings:
         _warn(warning)
+    if job.tracks:
+        _warn(pace.warning)
 
 
 def _path(option: str, given: object) -> str:

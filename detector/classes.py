@@ -24,6 +24,7 @@ _SYNONYMS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def canonical(name: str) -> str:
     """The form in which `Dining_Table` is `diningtable` and `sofa` is `couch`."""
     plain = re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())

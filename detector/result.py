@@ -33,6 +33,9 @@ class Result:
     """So far, for each line and zone."""
     crossings: tuple[Crossing, ...] = ()
     """Those that happened in this frame."""
+    blur_detections: Detections | None = field(default=None, repr=False)
+    """What the model found to blur in this very frame. `blurred` adds what is held from others."""
+    shows_boxes: bool = field(default=True, repr=False)
 
     @property
     def frame(self) -> int:

@@ -24,6 +24,7 @@ def view(
     tiles: options.TilesOption = False,
     track: options.TrackOption = False,
     blur: options.BlurOption = None,
+    boxes: options.BoxesOption = True,
     regions: options.RegionsOption = None,
     resolution: options.ResolutionOption = None,
 ) -> None:
@@ -32,14 +33,16 @@ def view(
     from detector.pipeline.options import read_options
     from detector.settings import Settings
     from detector.system.hardware import Device
-    from detector.tracking.regions import load_regions
+    from detector.tracking.regions import check_suit_source, load_regions
     from gui.launch import launch
     from gui.preferences import Launch
 
     if model and len(model) > 2:
         raise UserError("The window shows one or two models. To score more, use: lookonce compare")
     given = {"size": size, "conf": conf, "iou": iou, "tiles": tiles or None, "track": track or None}
-    for_settings, for_job = read_options(given | {"classes": classes, "blur": blur}, names=())
+    for_settings, for_job = read_options(
+        given | {"classes": classes, "blur": blur, "boxes": None if boxes else False}, names=()
+    )
     Settings(**for_settings)
     Device.parse(device)
     typed = for_settings | for_job
@@ -48,15 +51,13 @@ def view(
         preferences["models"] = model
     if resolution:
         preferences["resolution"] = parse_resolution(resolution)
-    launch(
-        Launch(
-            parse_source(source) if source else None,
-            preferences,
-            load_regions(regions) if regions else None,
-            device,
-            typed,
+    if regions and not source:
+        raise UserError(
+            "Lines and zones belong to a source. Name one, such as: lookonce view 0 --regions FILE"
         )
-    )
+    opened, marks = parse_source(source) if source else None, load_regions(regions) if regions else None
+    check_suit_source(marks or (), opened)
+    launch(Launch(opened, preferences, marks, device, typed))
 
 
 def complain_in_a_box(line: str) -> None:

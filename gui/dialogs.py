@@ -1,12 +1,19 @@
-"""Asking the user for a file or a line of text."""
+"""Asking the user for a file, a line of text or a number."""
 
 from pathlib import Path
 
+from PyQt6.QtCore import QUrl
+from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from detector.errors import UserError
 from detector.system.files import unused_name
 from gui.preferences import Preferences
+
+
+def open_outside(path: Path) -> bool:
+    """In the program that the system has for it. Returns whether there was one."""
+    return QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))
 
 
 class Dialogs:
@@ -43,6 +50,10 @@ class Dialogs:
     def text(self, title: str, prompt: str, value: str = "") -> str | None:
         text, accepted = QInputDialog.getText(self._parent, title, prompt, text=value)
         return text.strip() if accepted and text.strip() else None
+
+    def number(self, title: str, prompt: str, value: float) -> float | None:
+        number, accepted = QInputDialog.getDouble(self._parent, title, prompt, value, 0, 86_400, 1)
+        return number if accepted else None
 
     def one_of(self, title: str, prompt: str, choices: list[str]) -> str | None:
         choice, accepted = QInputDialog.getItem(self._parent, title, prompt, choices, editable=False)

@@ -11,6 +11,7 @@ from detector.system.about import system_report
 from detector.system.failures import log_file
 from gui.actions import action
 from gui.banner import Banner
+from gui.dialogs import open_outside
 from gui.watch.session import Session
 from gui.widgets import STRETCH, button, column, row
 
@@ -45,7 +46,7 @@ class Manual(QDialog):
         if file.suffix == ".md":
             self.page.setSource(QUrl.fromLocalFile(str(file)))
         elif file.exists():  # Its folder, since opening a Python file may run it.
-            QDesktopServices.openUrl(QUrl.fromLocalFile(str(file.parent)))
+            open_outside(file.parent)
 
     def _fit_pictures(self) -> None:
         document = self.page.document()
@@ -74,7 +75,7 @@ class Help:
     def _open_log(self) -> None:
         if not log_file().exists():
             self._banner.show_news("Nothing has gone wrong, so there is no log yet.")
-        elif not QDesktopServices.openUrl(QUrl.fromLocalFile(str(log_file()))):
+        elif not open_outside(log_file()):
             self._banner.show_error(f"No program offered to open the log. It is {log_file()}")
 
     def _copy_details(self) -> None:

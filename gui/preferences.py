@@ -16,9 +16,9 @@ from detector.models.catalogue import NANO
 from detector.settings import Settings
 from detector.system.files import patiently, unused_name, write_json
 from detector.system.redaction import address_key, redact
-from detector.tracking.regions import Region
+from detector.tracking.regions import Mark, mark_from_entry
 
-PREFERENCES_VERSION = 1
+PREFERENCES_VERSION = 2
 _MOST_RECENT = 8
 
 
@@ -38,6 +38,7 @@ class Preferences:
     tiles: bool = False
     track: bool = False
     blur: list[str] = field(default_factory=list)
+    boxes: bool = True
     overlay: bool = False
     resolution: Size = DEFAULT_RESOLUTION
     theme: str = "system"
@@ -46,7 +47,7 @@ class Preferences:
     recent: list[str] = field(default_factory=list)
     """Paths, and addresses with their passwords masked."""
     regions: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-    """For each source."""
+    """The lines, zones and areas to blur of each source."""
 
     @property
     def settings(self) -> Settings:
@@ -56,11 +57,11 @@ class Preferences:
     def remember(self, source: str) -> None:
         self.recent = [source, *(each for each in self.recent if each != source)][:_MOST_RECENT]
 
-    def regions_of(self, source: str) -> tuple[Region, ...]:
-        return tuple(map(Region.from_entry, self.regions.get(source, ())))
+    def marks_of(self, source: str) -> tuple[Mark, ...]:
+        return tuple(map(mark_from_entry, self.regions.get(source, ())))
 
-    def keep_regions(self, source: str, regions: tuple[Region, ...]) -> None:
-        entries = self.regions | {source: [region.to_entry() for region in regions]}
+    def keep_marks(self, source: str, marks: tuple[Mark, ...]) -> None:
+        entries = self.regions | {source: [mark.to_entry() for mark in marks]}
         self.regions = {name: own for name, own in entries.items() if own}
 
     def save_changes(self, since: "Preferences") -> None:
@@ -70,7 +71,7 @@ class Preferences:
             if name == "regions":
                 for source in value.keys() | since.regions.keys():
                     if value.get(source) != since.regions.get(source):
-                        stored.keep_regions(source, self.regions_of(source))
+                        stored.keep_marks(source, self.marks_of(source))
             elif value != getattr(since, name):
                 setattr(stored, name, value)
         preferences_file().parent.mkdir(parents=True, exist_ok=True)
@@ -108,7 +109,7 @@ class Preferences:
         if not all(isinstance(text, str) for text in texts) or len(self.models) not in (1, 2):
             raise TypeError("a value is of the wrong kind")
         for source in self.regions:
-            self.regions_of(source)
+            self.marks_of(source)
         # Masked again, since a file may be from a release that knew fewer kinds of secret.
         self.recent = [redact(each) if "://" in each else each for each in self.recent]
         self.regions = {address_key(key) if "://" in key else key: own for key, own in self.regions.items()}
@@ -121,7 +122,7 @@ class Launch:
     source: Source | None = None
     preferences: dict[str, Any] = field(default_factory=dict)
     """Given on the command line, over those remembered."""
-    regions: tuple[Region, ...] | None = None
+    marks: tuple[Mark, ...] | None = None
     device: str = "cpu"
     options: dict[str, Any] = field(default_factory=dict)
     """Those of `preferences` that only a job can check."""

@@ -18,6 +18,8 @@ from PyQt6.QtWidgets import (
 )
 
 STRETCH = None
+SLIDER_INSET = 7
+"""Half of a handle, which is how far a slider's ends lie inside it."""
 
 
 def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
@@ -80,11 +82,8 @@ class Slider(QSlider):
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event:
-            self.setValue(
-                QStyle.sliderValueFromPosition(
-                    self.minimum(), self.maximum(), int(event.position().x()) - 7, self.width() - 14
-                )
-            )
+            along, length = int(event.position().x()) - SLIDER_INSET, self.width() - 2 * SLIDER_INSET
+            self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, length))
         super().mousePressEvent(event)
 
 

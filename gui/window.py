@@ -31,12 +31,14 @@ from gui.tasks import Tasks
 from gui.train.dialog import TrainDialog
 from gui.watch.exports import Exports
 from gui.watch.model_picker import ModelPicker
+from gui.watch.moments import Moments
 from gui.watch.region_tools import RegionTools
 from gui.watch.session import Session
 from gui.watch.sidebar import Sidebar
 from gui.watch.source_menus import SourceMenus
 from gui.watch.stage import Stage
 from gui.watch.status import Status
+from gui.watch.surveyor import Surveyor
 from gui.watch.transport import Transport
 from gui.watch.welcome import Welcome
 from gui.widgets import column, row
@@ -60,11 +62,15 @@ class Window(QMainWindow):
         self.banner, self.tasks, self.stage, self.status = Banner(), Tasks(), Stage(), Status()
         self.sources = SourceMenus(self, self.session, preferences, dialogs)
         self.exports = Exports(self, self.session, self.tasks, dialogs, self.banner)
-        self.regions = RegionTools(self, self.session, self.stage, dialogs, self.banner)
+        self.regions = RegionTools(self, self.session, self.stage, self.tasks, dialogs, self.banner)
         self.picker = ModelPicker(self.tasks, dialogs, launch.device)
         self.sidebar = Sidebar(preferences, self.picker)
         self.comparing = CompareTools(self, self.session, self.tasks, dialogs, self.banner)
         self.transport = Transport(self.comparing.find_disagreement)
+        self.surveyor = Surveyor(self.session)
+        self.moments = Moments(
+            self, self.session, self.surveyor, self.transport.timeline, self.stage.sketch, self.banner
+        )
         self.welcome = Welcome(self.session.open, self.sources.ask_for_file)
         self.training = TrainDialog(self, dialogs)
         self.help = Help(self, self.session, self.banner)
@@ -73,8 +79,8 @@ class Window(QMainWindow):
 
         self.picker.load(preferences.models)
         self.session.open(launch.source)
-        if launch.regions is not None:
-            self.session.set_regions(launch.regions)
+        if launch.marks is not None:
+            self.session.set_marks(launch.marks)
         self.tasks.start(
             "Looking for cameras", lambda _: list_cameras(), self.welcome.offer, abandonable=True
         ).hide()
@@ -112,9 +118,14 @@ class Window(QMainWindow):
             self,
             {
                 "&File": [*sources.commands, None, *exports.commands, None, leave],
-                "&Playback": [*self.transport.commands, None, self.transport.disagreement],
+                "&Playback": [
+                    *self.transport.commands,
+                    None,
+                    self.transport.disagreement,
+                    *self.moments.commands,
+                ],
                 "&Detection": self.sidebar.commands,
-                "&Count": regions.commands,
+                "D&raw": regions.commands,
                 "&Models": [compare, self.comparing.video_report, self.comparing.dataset_report, None, train],
                 "&View": view,
                 "&Help": self.help.commands,
@@ -143,6 +154,9 @@ class Window(QMainWindow):
         )
         self.sidebar.changed.connect(session.apply_preferences)
         self.picker.changed.connect(self._models_loaded)
+        session.preferences_changed.connect(lambda: self.sidebar.follow_job(session.job))
+        self.surveyor.advanced.connect(self._refresh)
+        self.surveyor.failed.connect(self.banner.show_error)
         self.tasks.failed.connect(self.banner.show_error)
         self.training.model_wanted.connect(
             lambda path: self.picker.load([self.preferences.models[0], str(path)])
@@ -228,11 +242,12 @@ class Window(QMainWindow):
         view = self.session.view
         results = view.results if view else ()
         self.status.show_reading(self.meter.read(), view.captions if view else ())
-        self.sidebar.follow(results)
-        self.transport.follow(view.feed_frame.frame.time if view else 0, comparing=len(results) == 2)
+        self.sidebar.follow(results, self.surveyor.counts_note)
+        self.transport.follow(self.session.time, comparing=len(results) == 2)
         self.exports.refresh()
         self.comparing.refresh()
         self.regions.refresh()
+        self.moments.refresh()
 
     def set_theme(self, theme: str) -> None:
         self.preferences.theme = theme
@@ -248,6 +263,7 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         self.regions.cancel()
+        self.moments.cancel()
         if self.isFullScreen():
             self.showNormal()
 
@@ -269,6 +285,7 @@ class Window(QMainWindow):
         self.training.hide()
         self.session.engine.open(None)
         self.tasks.stop_all()
+        self.surveyor.close()
         self.training.shut_down()
         self.session.engine.close()
         self._save_preferences()

@@ -13,12 +13,14 @@ from detector.commands import options
 from detector.commands.terminal import INTERRUPTED, err, out, progress_bar, stop_on_interrupt
 from detector.errors import UserError
 from detector.system.progress import Progress
-from detector.system.wording import counted
+from detector.system.wording import clock, counted
 
 if TYPE_CHECKING:
     from detector.export.annotate import Outputs, Summary
     from detector.export.folder import FolderSummary
     from detector.media.sources import Folder, Source
+
+_MOMENTS_PRINTED = 8
 
 
 def annotate(
@@ -34,6 +36,14 @@ def annotate(
         Path | None, Option(help="Write each crossing of --regions to this .jsonl or .csv file.")
     ] = None,
     copy: Annotated[bool, Option(help="Write the annotated copy. Records alone are faster.")] = True,
+    report: Annotated[
+        Path | None, Option(help="Write counts, dwell times, a heat map and moments to this .html file.")
+    ] = None,
+    boxes: options.BoxesOption = True,
+    start: Annotated[
+        str | None, Option(help="Begin here in a video: seconds, or a time such as 1:23.5.")
+    ] = None,
+    end: Annotated[str | None, Option(help="End here in a video.")] = None,
     fast: Annotated[
         bool, Option("--fast", help="Run the network on fewer frames, and carry boxes between.")
     ] = False,
@@ -59,20 +69,27 @@ def annotate(
 
     from detector.export import annotate as single
     from detector.export.folder import FolderRun, claim_folder
-    from detector.media.sources import Folder, Live, parse_resolution, parse_source_or_folder, path_of
+    from detector.media.sources import (
+        Folder,
+        Live,
+        parse_resolution,
+        parse_source_or_folder,
+        path_of,
+        with_stretch,
+    )
     from detector.models.loader import load_model
     from detector.pipeline.job import Job
     from detector.system.outputs import Claims
 
     started = time.perf_counter()
     cv2.setNumThreads(0)  # The stages already fill the cores.
-    opened = parse_source_or_folder(source, parse_resolution(resolution))
-    if not (copy or detections or regions):
+    opened = with_stretch(parse_source_or_folder(source, parse_resolution(resolution)), start, end)
+    if not (copy or detections or regions or report):
         raise UserError("With --no-copy there is nothing to write. Add --detections.")
     if seconds and not isinstance(opened, Live):
         raise UserError("--seconds is for cameras and streams. Leave it out for a file.")
     destination = _destination(opened, output)
-    wanted = single.Outputs(destination if copy else None, detections, counts)
+    wanted = single.Outputs(destination if copy else None, detections, counts, report)
 
     def load_job() -> Job:
         return Job.of(
@@ -88,6 +105,7 @@ def annotate(
             track=track,
             blur=blur,
             regions=regions,
+            boxes=boxes,
             fast=fast,
         )
 
@@ -152,6 +170,10 @@ def _report(summary: "Summary", outputs: "Outputs[Path]", seconds: float) -> int
         kept = ", ".join(str(partial_path(path)) for path in outputs.by_kind().values() if summary.frames)
         err.print(f"Stopped after {summary.frames} frames. The part so far is in: {kept or 'no file'}")
         return INTERRUPTED
+    if summary.to_check:
+        urgent = sorted(summary.to_check, key=lambda moment: -moment.urgency)[:_MOMENTS_PRINTED]
+        times = ", ".join(map(clock, sorted(moment.time for moment in urgent)))
+        out.print(f"Before you publish it, check the blur at {times}.")
     written = ", ".join(map(str, outputs.by_kind().values()))
     out.print(f"{counted(summary.frames, 'frame')} in {seconds:.1f} s" + (f": {written}" if written else ""))
     return 0

@@ -14,19 +14,29 @@ ModelOption = Annotated[str, Option("--model", "-m", help=_MODEL_HELP, rich_help
 ModelsOption = Annotated[list[str] | None, Option("--model", "-m", help=_MODEL_HELP, rich_help_panel=_PANEL)]
 SizeOption = Annotated[
     int | None,
-    Option("--size", help="Long side of the input.", show_default="the model's own", rich_help_panel=_PANEL),
+    Option(
+        "--size",
+        help="Long side of the model's input, in pixels.",
+        show_default="the model's own",
+        rich_help_panel=_PANEL,
+    ),
 ]
-ConfOption = Annotated[float | None, Option("--conf", help="Least score, 0 to 1.", rich_help_panel=_PANEL)]
+ConfOption = Annotated[
+    float | None, Option("--conf", help="Confidence threshold, from 0 to 1.", rich_help_panel=_PANEL)
+]
 IouOption = Annotated[
-    float | None, Option("--iou", help="Overlap above which NMS drops a box, 0 to 1.", rich_help_panel=_PANEL)
+    float | None, Option("--iou", help="IoU threshold of NMS, from 0 to 1.", rich_help_panel=_PANEL)
 ]
 ClassesOption = Annotated[
-    list[str] | None, Option("--classes", help="Keep only these, as in person,dog.", rich_help_panel=_PANEL)
+    list[str] | None,
+    Option("--classes", help="Keep only these classes, as in person,dog.", rich_help_panel=_PANEL),
 ]
 DeviceOption = Annotated[
     str, Option("--device", help="cpu, cuda, cuda:1, mps or directml.", rich_help_panel=_PANEL)
 ]
-NmsOption = Annotated[Suppression, Option("--nms", help="Kind of suppression.", rich_help_panel=_PANEL)]
+NmsOption = Annotated[
+    Suppression, Option("--nms", help="The kind of non-maximum suppression.", rich_help_panel=_PANEL)
+]
 AcrossClassesOption = Annotated[
     bool, Option("--across-classes", help="Suppress overlaps between classes too.", rich_help_panel=_PANEL)
 ]
@@ -37,21 +47,30 @@ TilesOption = Annotated[
     bool, Option("--tiles", help="Also run on tiles, to find small objects.", rich_help_panel=_PANEL)
 ]
 TrackOption = Annotated[
-    bool, Option("--track", help="Stable ids, steadier boxes, trails.", rich_help_panel=_VIDEO)
+    bool, Option("--track", help="Give each object an id and a trail.", rich_help_panel=_VIDEO)
 ]
 BlurOption = Annotated[
     list[str] | None, Option("--blur", help="Classes to blur, as in person,car.", rich_help_panel=_VIDEO)
+]
+BoxesOption = Annotated[
+    bool, Option("--boxes/--no-boxes", help="Draw boxes, or nothing but the blur.", rich_help_panel=_VIDEO)
 ]
 RegionsOption = Annotated[
     Path | None,
     Option(
         "--regions",
-        help="Count at the lines and zones in this file, saved by the window.",
+        help="Lines and zones to count at, and areas to blur, as saved by the window.",
         rich_help_panel=_VIDEO,
     ),
 ]
 ResolutionOption = Annotated[
-    str | None, Option("--resolution", help="For a camera.", show_default="1280x720", rich_help_panel=_VIDEO)
+    str | None,
+    Option(
+        "--resolution",
+        help="Picture size to ask of a camera.",
+        show_default="1280x720",
+        rich_help_panel=_VIDEO,
+    ),
 ]
 SplitOption = Annotated[
     str | None, Option("--split", help="The data set's split.", show_default="val, else test")

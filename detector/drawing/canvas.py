@@ -15,7 +15,9 @@ from detector.media.video.yuv import YuvPicture, split_planes
 Rectangle = Sequence[int]
 """x1, y1, x2, y2 in the canvas's pixels, as `Canvas.rectangles` gives them."""
 
-_BLUR_CELLS = 6
+_BLUR_CELLS, _SAMPLES_A_CELL = 6, 8
+_FADE_SHARE, _WIDEST_FADE = 0.1, 5
+"""Of an area's shorter side, and in widths of a line."""
 
 
 class Canvas:
@@ -92,14 +94,34 @@ class Canvas:
             )
 
     def blur(self, rectangle: Rectangle) -> None:
-        """Keeps a few average colours and nothing else, so that it cannot be undone."""
+        """Keeps a few average colours and nothing else, so that it cannot be undone. It fades outside."""
         x1, y1, x2, y2 = rectangle
+        if x1 == x2 or y1 == y2:
+            return
         cell = max(x2 - x1, y2 - y1, 8 * _BLUR_CELLS) / _BLUR_CELLS
-        cells = max(1, round((x2 - x1) / cell)), max(1, round((y2 - y1) / cell))
+        fade = 2 * round(min(max(_FADE_SHARE * min(x2 - x1, y2 - y1), 2), self.line * _WIDEST_FADE) / 2)
+        left, top = max(x1 - fade, 0), max(y1 - fade, 0)
+        right, bottom = min(x2 + fade, self.width), min(y2 + fade, self.height)
+        cells = max(1, round((right - left) / cell)), max(1, round((bottom - top) / cell))
         for plane, shift in self._planes:
-            area = plane[y1 >> shift : y2 >> shift, x1 >> shift : x2 >> shift]
-            if area.size:
-                area[:] = cv2.resize(cv2.resize(area, cells, interpolation=cv2.INTER_AREA), area.shape[1::-1])
+            area = plane[top >> shift : bottom >> shift, left >> shift : right >> shift]
+            smooth = cv2.resize(_cell_means(area, cells), area.shape[1::-1])
+            rows = _ramp(len(area), y1 - top >> shift, bottom - y2 >> shift)
+            columns = _ramp(area.shape[1], x1 - left >> shift, right - x2 >> shift)
+            weights = np.outer(rows, columns)
+            area[:] = cv2.blendLinear(smooth, area, weights, 1 - weights)
+
+
+def _cell_means(area: Pixels, cells: Size) -> Pixels:
+    """Of a sample of each cell's pixels, which is much quicker than all."""
+    sampled = cv2.resize(area, (cells[0] * _SAMPLES_A_CELL, cells[1] * _SAMPLES_A_CELL))
+    return cv2.resize(sampled, cells, interpolation=cv2.INTER_AREA)
+
+
+@lru_cache(maxsize=4096)
+def _ramp(length: int, rising: int, falling: int) -> Floats:
+    steps = np.arange(1, length + 1, dtype=np.float32)
+    return np.minimum(np.minimum(steps / (rising + 1), steps[::-1] / (falling + 1)), 1)
 
 
 def _planes_of(pixels: Pixels, coding: Coding | None) -> list[Pixels]:

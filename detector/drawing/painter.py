@@ -35,6 +35,14 @@ class Annotations(Protocol):
     @property
     def counts(self) -> Sequence[Count]: ...
 
+    @property
+    def shows_boxes(self) -> bool: ...
+
+
+def pane_count(results: Sequence[Annotations], overlay: bool) -> int:
+    """Two models stand side by side, unless they are overlaid or nothing would tell them apart."""
+    return len(results) if results and results[0].shows_boxes and not overlay else 1
+
 
 def paint_results(
     canvases: Sequence[Canvas], results: Sequence[Annotations], captions: Sequence[str] = ()
@@ -42,12 +50,14 @@ def paint_results(
     """One model's result, or two: side by side on two canvases, or overlaid on one."""
     for canvas in canvases:
         paint_blur(canvas, results)
+    if not results[0].shows_boxes:
+        return
     if len(results) == 1:
         _paint_one(canvases[0], results[0])
         return
     only = agree(results[0].detections, results[1].detections).only
     if len(canvases) == 1:
-        _paint_counts(canvases[0], results[0].counts)
+        paint_counts(canvases[0], results[0].counts)
     for number, (result, caption, disputed) in enumerate(zip(results, captions, only, strict=True)):
         if len(canvases) == 1:
             paint_boxes(canvases[0], result.detections, MODELS[number], disputed, labels_below=bool(number))
@@ -65,7 +75,7 @@ def paint_blur(canvas: Canvas, results: Sequence[Annotations]) -> None:
 
 
 def _paint_one(canvas: Canvas, result: Annotations, disputed: Mask | None = None) -> None:
-    _paint_counts(canvas, result.counts)
+    paint_counts(canvas, result.counts)
     for label, trail in zip(result.detections.labels, result.trails, strict=False):
         canvas.path(trail, class_colour(label))
     paint_boxes(canvas, result.detections, disputed=disputed)
@@ -103,7 +113,7 @@ def painted(pixels: Pixels, found: Detections, scores: bool = True) -> Pixels:
     return pixels
 
 
-def _paint_counts(canvas: Canvas, counts: Sequence[Count]) -> None:
+def paint_counts(canvas: Canvas, counts: Sequence[Count]) -> None:
     for count in counts:
         points = count.points
         canvas.path(points, REGION, closed=count.region.is_zone)
@@ -115,4 +125,4 @@ def _paint_counts(canvas: Canvas, counts: Sequence[Count]) -> None:
                 np.array([middle, tip, tip - inward + along / 2, tip, tip - inward - along / 2]), REGION
             )
         ((x, y, _, _),) = canvas.rectangles(np.tile(points[points[:, 1].argmin()], (1, 2)))
-        canvas.label([count.region.name, count.summary], x, y - canvas.text_height, REGION)
+        canvas.label([f"{count.region.name}:", count.summary], x, y - canvas.text_height, REGION)

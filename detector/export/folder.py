@@ -64,6 +64,9 @@ class FolderRun:
     ) -> None:
         """`wanted` names the joined records. Its `copy`, if not None, asks for copies in `output`."""
         check_has_purpose(job, wanted)
+        if wanted.report or job.blur_areas:
+            what = "A report is" if wanted.report else "Areas to blur are"
+            raise UserError(f"{what} for one video, and {source.path} is a folder. Give one of its files.")
         self._source, self._output, self._job, self._overwrite = source, output, job, overwrite
         self._wanted = wanted.by_kind()
         self._ledger, self._job_key = Ledger(output), job_key(job)
@@ -151,7 +154,8 @@ class FolderRun:
 
     def _trusts_version_1(self, item: _Item) -> bool:
         """That ledger could take a sharp copy for a blurred one, so blurred copies are made again."""
-        may_keep = self._ledger.has_version_1_options and not (self._overwrite or self._job.blur)
+        must_redo = self._overwrite or self._job.blur or "counts" in self._wanted  # Counts have a new column.
+        may_keep = self._ledger.has_version_1_options and not must_redo
         return may_keep and self._ledger.version_1_source_is_unchanged(item.name, item.source.path)
 
     def _annotate_all(self, items: list[_Item], progress: Progress) -> FolderSummary:

@@ -45,6 +45,10 @@ def label(
 ) -> LabelSummary:
     """Takes each photo, and a frame of each video `every` so many seconds."""
     _check_request(job, format, every)
+    if isinstance(source, Folder) and job.blur_areas:
+        raise UserError(
+            f"Areas to blur are for one video, and {source.path} is a folder. Give one of its files."
+        )
     folder, summary = folder.resolve(), LabelSummary()
     with Claims() as claims:
         draft = _claim_draft(claims, folder)

@@ -106,5 +106,7 @@ def _version_1_choices(job: Job) -> str:
     settings = ", ".join(f"{name}={getattr(job.settings, name)!r}" for name in names.split())
     regions = [f"Region(name={region.name!r}, points={region.points!r})" for region in job.regions]
     regions_text = f"({', '.join(regions)}{',' if len(regions) == 1 else ''})"
+    if not job.boxes or any(region.classes or region.anchor != "centre" for region in job.regions):
+        return "options that version 1 did not have"
     effects = f"track={job.track}, blur={job.blur!r}, regions={regions_text}"
     return f"({job.captions!r}, Settings({settings}), Effects({effects}), {job.fast})"

@@ -13,7 +13,6 @@ from detector.result import Result
 from detector.system.outputs import Output
 from detector.tracking.counting import Crossing
 
-RECORDS_VERSION = 1
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Row = dict[str, Any]
@@ -28,6 +27,7 @@ class Records(ABC):
     """Writes an output's partial file."""
 
     columns: ClassVar[tuple[str, ...]]
+    version: ClassVar[int]
 
     def __init__(self, output: Output, source: str | None = None, live: bool = False) -> None:
         """`source` names the file in each row, for records to be joined. `live` rows outlast a kill."""
@@ -54,7 +54,7 @@ class Records(ABC):
         lead = self._lead | {"frame": result.frame, "time": round(result.time, 6)}
         with self._output.naming_failures():
             for row in self._table_rows(result) if self._table else self._json_rows(result):
-                whole = lead | row | {"version": RECORDS_VERSION}
+                whole = lead | row | {"version": self.version}
                 if self._table:
                     self._table.writerow({key: _as_text(value) for key, value in whole.items()})
                 else:
@@ -78,6 +78,7 @@ def _as_text(value: Any) -> Any:
 
 class DetectionRecords(Records):
     columns = ("label", "score", "x1", "y1", "x2", "y2", "track", "carried")
+    version = 1
 
     def _entries(self, result: Result) -> Iterator[Row]:
         for each in result.detections:
@@ -99,6 +100,7 @@ class DetectionRecords(Records):
 
 class CountRecords(Records):
     columns = Crossing._fields
+    version = 2
 
     def _table_rows(self, result: Result) -> Iterator[Row]:
         return (crossing._asdict() for crossing in result.crossings)

@@ -32,7 +32,7 @@ def open_source(source: Source, progress: Progress | None = None, lag: float = 0
         )
         yield Reader((frame for frame in [Frame(Still(pixels), file=source.path)]), warnings, 1)
     elif isinstance(source, Video):
-        with VideoFile(source.path) as video, closing(video.frames()) as frames:
+        with VideoFile(source.path) as video, closing(video.stretch(source.start, source.end)) as frames:
             yield Reader(frames, video.warnings, video.frame_count, video)
     else:
         with closing(live_frames(source, progress or Progress(), lag)) as frames:

@@ -1,8 +1,10 @@
 """The one place that tells a photo from a video from a live source."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from detector.arrays import Size
 from detector.errors import UserError
@@ -35,7 +37,12 @@ class Photo(_OnDisk):
         return self.path.suffix if self.path.suffix.lower() in WRITABLE_SUFFIXES else ".jpg"
 
 
+@dataclass(frozen=True)
 class Video(_OnDisk):
+    start: float = 0.0
+    end: float = math.inf
+    """The stretch to read, in seconds of playback."""
+
     @property
     def copy_suffix(self) -> str:
         return self.path.suffix if self.path.suffix.lower() == ".mp4" else ".mp4"
@@ -63,6 +70,8 @@ File = Photo | Video
 Live = Camera | Stream
 Source = File | Live
 """What gives frames. A `Folder` holds several."""
+
+Kind = TypeVar("Kind", bound=Source | Folder)
 
 SAMPLE = Path(__file__).parent.parent / "assets" / "sample.mp4"
 
@@ -108,6 +117,29 @@ def parse_recorded(given: str | Path) -> File | Folder:
     if isinstance(source, Live):
         raise UserError(f"{source.title} is live, and this needs a file. Record it first.")
     return source
+
+
+def with_stretch(source: Kind, start: object, end: object) -> Kind | Video:
+    """Each is None, seconds, or text such as 1:23.5."""
+    if start is None and end is None:
+        return source
+    if not isinstance(source, Video):
+        raise UserError(f"start and end are for one video file, which {source.title} is not. Leave them out.")
+    first, last = (
+        0.0 if start is None else _seconds("start", start),
+        math.inf if end is None else _seconds("end", end),
+    )
+    if last <= first:
+        raise UserError(f"end is {end}, which is not after start. Give a later time.")
+    return replace(source, start=first, end=last)
+
+
+def _seconds(option: str, given: object) -> float:
+    match = re.fullmatch(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+)s?", str(given).strip())
+    if not match:
+        raise UserError(f"{option} is {given!r}. Give seconds, such as 83.5, or a time such as 1:23.5.")
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds
 
 
 def path_of(source: Source | Folder | None) -> Path | None:

@@ -14,8 +14,10 @@ from detector.ops.boxes import area, clip, diou, iou
 from detector.ops.nms import nms, soft_nms
 from detector.ops.tiles import from_tile, plan_tiles
 from detector.settings import Settings
+from detector.tracking.blur import LEAST_SCORE
 
 _SCALES = (0.75, 1.0, 1.25)
+_BLUR_SIZE, _LIVE_BLUR_SIZE = 1600, 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,8 @@ class Candidates:
     needs_nms: bool
     milliseconds: dict[str, float]
     """Time in each stage, for this picture."""
+    for_blur: Detections | None = None
+    """`found`, and what a closer look added."""
 
 
 def infer(
@@ -44,6 +48,32 @@ def infer(
     return [
         Candidates(Detections.join(parts), pictures[0].size, needs_nms, milliseconds)
         for parts in zip(*passes, strict=True)
+    ]
+
+
+def infer_for_blur(
+    model: Model,
+    pictures: Sequence[Picture],
+    settings: Settings,
+    threads: int | None = None,
+    live: bool = False,
+) -> list[Candidates]:
+    """`infer`, and a closer look for small and doubtful objects. A leak costs more than time."""
+    usual = infer(model, pictures, replace(settings, conf=min(settings.conf, LEAST_SCORE)), threads)
+    info, watch = model.info, Stopwatch()
+    close = min(_LIVE_BLUR_SIZE if live else _BLUR_SIZE, 2 * max(pictures[0].size))
+    query = Query(info.size, LEAST_SCORE, every_class=True, threads=threads)
+    passes = []
+    if info.input_size(settings.size) != info.size:
+        passes.append(model.infer(pictures, query, watch))
+    if not info.resizable:
+        passes.append([_infer_tiles(model, picture, query, watch) for picture in pictures])
+    elif close > _SCALES[-1] * info.size:
+        passes.append([model.infer([picture], replace(query, size=close), watch)[0] for picture in pictures])
+    spent = {"blur": sum(watch.milliseconds.values()) / len(pictures)}
+    return [
+        replace(each, for_blur=Detections.join([each.found, *more]), milliseconds=each.milliseconds | spent)
+        for each, *more in zip(usual, *passes, strict=True)
     ]
 
 

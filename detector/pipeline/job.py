@@ -10,7 +10,8 @@ from detector.errors import UserError
 from detector.models.protocol import Model
 from detector.pipeline.options import read_options
 from detector.settings import Settings, check_switch
-from detector.tracking.regions import Region
+from detector.system.wording import listed
+from detector.tracking.regions import BlurArea, Region, check_names_differ
 
 _USUAL = Settings()
 _NMS_OPTIONS = ("iou", "nms", "across_classes")
@@ -26,16 +27,21 @@ class Job:
     blur: tuple[str, ...] = ()
     """Classes to blur."""
     regions: tuple[Region, ...] = ()
+    blur_areas: tuple[BlurArea, ...] = ()
+    boxes: bool = True
+    """Whether anything but the blur is drawn."""
     fast: bool = False
     """Runs the network on some frames, and propagates boxes to the others."""
     overlay: bool = False
     """Draws two models on one picture, not side by side."""
 
     def __post_init__(self) -> None:
-        for name in ("track", "fast", "overlay"):
+        for name in ("track", "boxes", "fast", "overlay"):
             check_switch(name, getattr(self, name))
-        if self.settings.classes or self.blur:
-            check_known((*(self.settings.classes or ()), *self.blur), self.class_names, self.title)
+        counted = [name for region in self.regions for name in region.classes]
+        if named := [*(self.settings.classes or ()), *self.blur, *counted]:
+            check_known(named, self.class_names, self.title)
+        check_names_differ(self.regions)
         if not any(model.info.resizable for model in self.models):
             own = self.models[0].info.size
             if self.settings.size not in (None, own) or self.settings.multi_scale:
@@ -52,6 +58,9 @@ class Job:
             raise UserError(f"{job.title} needs no NMS, so {changed[0]} would do nothing. Leave it out.")
         if "iou" in changed and job.settings.nms == "soft":
             raise UserError("Soft NMS has no IoU threshold. Leave iou out, or choose another nms.")
+        for region in job.regions if job.settings.classes else ():
+            if region.classes and (align(region.classes, job.settings.classes or ()) < 0).all():
+                raise UserError(f"{region.name} counts {listed(region.classes)}, which classes leaves out.")
         return job
 
     @property
@@ -75,6 +84,14 @@ class Job:
     @property
     def tracks(self) -> bool:
         return self.track or bool(self.regions)
+
+    @property
+    def blurs(self) -> bool:
+        return bool(self.blur or self.blur_areas)
+
+    def only_boxes_and_blur(self) -> "Job":
+        """For pictures that go into a report or a data set."""
+        return Job(self.models, self.settings, blur=self.blur, blur_areas=self.blur_areas)
 
     def alone(self, model: Model) -> "Job":
         """The boxes that one of its models gives in it."""

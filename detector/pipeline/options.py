@@ -10,12 +10,12 @@ from typing import Any
 from detector.classes import align
 from detector.errors import UserError
 from detector.settings import Settings
-from detector.tracking.regions import Region, load_regions
+from detector.tracking.regions import BlurArea, Mark, Region, load_regions
 
 Options = dict[str, Any]
 
 _OF_SETTINGS = tuple(each.name for each in fields(Settings))
-_OF_JOB = ("track", "blur", "regions", "fast")
+_OF_JOB = ("track", "blur", "regions", "boxes", "fast")
 _ELSEWHERE = {"imgsz": "size", "confidence": "conf", "max_det": "max_boxes", "agnostic_nms": "across_classes"}
 """What other tools call them."""
 
@@ -32,7 +32,7 @@ def read_options(options: Options, names: Sequence[str]) -> tuple[Options, Optio
         if option in ("classes", "blur"):
             value = class_names(option, value, names)
         elif option == "regions":
-            value = _regions(value)
+            value, for_job["blur_areas"] = split_marks(_marks(value))
         (for_job if option in _OF_JOB else for_settings)[option] = value
     return for_settings, for_job
 
@@ -70,10 +70,15 @@ def _numbered(number: int, names: Sequence[str]) -> str:
     return names[number]
 
 
-def _regions(given: Any) -> tuple[Region, ...]:
+def _marks(given: Any) -> Sequence[Mark]:
     if isinstance(given, str | os.PathLike):
         return load_regions(given)
-    regions = tuple(given) if isinstance(given, Iterable) else (given,)
-    if not all(isinstance(region, Region) for region in regions):
+    marks = tuple(given) if isinstance(given, Iterable) else (given,)
+    if not all(isinstance(mark, Mark) for mark in marks):
         raise UserError("regions takes the file that the window saves, or a list of detector.Region.")
-    return regions
+    return marks
+
+
+def split_marks(marks: Sequence[Mark]) -> tuple[tuple[Region, ...], tuple[BlurArea, ...]]:
+    regions = tuple(mark for mark in marks if isinstance(mark, Region))
+    return regions, tuple(mark for mark in marks if isinstance(mark, BlurArea))

@@ -2,17 +2,22 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
+import numpy as np
+
+from detector.arrays import Floats
 from detector.media.picture import Frame
 from detector.media.sources import Photo, Source, Video
-from detector.pipeline.detect import infer
+from detector.pipeline.detect import infer, infer_for_blur
 from detector.pipeline.job import Job
-from detector.pipeline.state import FrameDetections, TrackingState, advance, inference_settings, still_result
+from detector.pipeline.state import FrameDetections, TrackingState, advance, as_last, still_result
 from detector.result import Result
 from detector.system.hardware import threads_each
 from detector.system.threads import ordered_map, prefetch
+from detector.tracking.blur import Lookahead
 from detector.tracking.flow import FlowFrame, Keyframes
 
 Results = tuple[Result, ...]
@@ -28,7 +33,7 @@ def run_source(
     elif isinstance(source, Photo):
         yield run_photo(job, next(frames), threads)
     else:
-        yield from map(FrameRunner(job).run, frames)
+        yield from map(FrameRunner(job, live=True).run, frames)
 
 
 def run_photo(job: Job, frame: Frame, threads: int | None = None) -> Results:
@@ -38,6 +43,12 @@ def run_photo(job: Job, frame: Frame, threads: int | None = None) -> Results:
 
 def run_video(job: Job, frames: Generator[Frame, None, None]) -> Generator[Results, None, None]:
     """Decoding, inference and tracking overlap, each on its own threads, and results come in order."""
+    with closing(_finished_steps(job, frames)) as steps:
+        stream = _with_lookahead(steps) if job.blur else (step.results for step in steps)
+        yield from _with_an_end(stream) if job.regions else stream
+
+
+def _finished_steps(job: Job, frames: Generator[Frame, None, None]) -> Generator["_Step", None, None]:
     runner = FrameRunner(job)
     workers = min(model.info.workers for model in job.models)
     batch = min(model.info.batch for model in job.models)
@@ -50,6 +61,28 @@ def run_video(job: Job, frames: Generator[Frame, None, None]) -> Generator[Resul
                 yield from map(runner.finish, steps)
 
 
+def _with_lookahead(steps: Iterator["_Step"]) -> Iterator[Results]:
+    def with_blur(done: list[tuple[Results, Floats]]) -> Iterator[Results]:
+        return ((replace(first, blurred=blurred), *others) for (first, *others), blurred in done)
+
+    lookahead = Lookahead[Results]()
+    for step in steps:
+        assert step.flow_frame and step.seen
+        seen = np.concatenate([each.to_blur.boxes for each in step.seen if each.to_blur is not None])
+        yield from with_blur(lookahead.add(step.results, step.flow_frame, seen, step.results[0].blurred))
+    yield from with_blur(lookahead.rest())
+
+
+def _with_an_end(stream: Iterator[Results]) -> Iterator[Results]:
+    last = next(stream, None)
+    if last is None:
+        return
+    for results in stream:
+        yield last
+        last = results
+    yield tuple(map(as_last, last))
+
+
 @dataclass(eq=False)
 class _Step:
     """A frame on its way through the three stages."""
@@ -58,13 +91,14 @@ class _Step:
     is_keyframe: bool
     flow_frame: FlowFrame | None = None
     seen: Sequence[FrameDetections] | None = None
+    results: Results = ()
 
 
 class FrameRunner:
     """Keeps tracks, counts and blur from one frame to the next."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, live: bool = False) -> None:
+        self._job, self._live = job, live
         self._states = TrackingState.at_start(job)
         # Someone who walks in must be blurred from their first frame, so blur sees every one.
         self._keyframes = Keyframes() if job.fast and not job.blur else None
@@ -72,7 +106,7 @@ class FrameRunner:
     def run(self, frame: Frame) -> Results:
         """All three stages at once, so that the result does not lag."""
         (step,) = self.examine([self.plan(frame)])
-        return self.finish(step)
+        return self.finish(step).results
 
     def plan(self, frame: Frame) -> _Step:
         return _Step(frame, self._keyframes is None or self._keyframes.wants(frame))
@@ -81,7 +115,7 @@ class FrameRunner:
         """The only stage that several threads may be in at once."""
         job, keyframes = self._job, [step for step in steps if step.is_keyframe]
         if keyframes:
-            detected = _detect(job, [step.frame for step in keyframes], threads)
+            detected = _detect(job, [step.frame for step in keyframes], threads, self._live)
             for step, seen in zip(keyframes, detected, strict=True):
                 step.seen = seen
         if job.fast or job.tracks or job.blur:
@@ -89,19 +123,23 @@ class FrameRunner:
                 step.flow_frame = FlowFrame.of(step.frame)
         return steps
 
-    def finish(self, step: _Step) -> Results:
+    def finish(self, step: _Step) -> _Step:
         results = []
         for at, state in enumerate(self._states):
             seen = step.seen[at] if step.seen else None
             result, self._states[at] = advance(state, step.frame, step.flow_frame, seen, self._job)
             results.append(result)
-        return tuple(results)
+        step.results = tuple(results)
+        return step
 
 
-def _detect(job: Job, frames: Sequence[Frame], threads: int | None) -> list[list[FrameDetections]]:
+def _detect(
+    job: Job, frames: Sequence[Frame], threads: int | None, live: bool = False
+) -> list[list[FrameDetections]]:
     """For each frame, what each model saw."""
-    pictures, settings = [frame.picture for frame in frames], inference_settings(job)
-    by_model = [infer(model, pictures, settings, threads) for model in job.models]
+    pictures = [frame.picture for frame in frames]
+    infer_with = partial(infer_for_blur, live=live) if job.blur else infer
+    by_model = [infer_with(model, pictures, job.settings, threads) for model in job.models]
     return [[FrameDetections.of(each, job) for each in row] for row in zip(*by_model, strict=True)]
 
 

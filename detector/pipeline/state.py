@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from detector.arrays import Floats, Size
+from detector.classes import selection
 from detector.detections import Detections
 from detector.media.picture import Frame
 from detector.models.protocol import Stopwatch
@@ -14,8 +15,7 @@ from detector.ops.boxes import area, clip
 from detector.pipeline.detect import Candidates, refine
 from detector.pipeline.job import Job
 from detector.result import Result
-from detector.settings import Settings
-from detector.tracking.blur import BlurRegions
+from detector.tracking.blur import BlurRegions, areas_to_blur
 from detector.tracking.counting import Count, Crossing
 from detector.tracking.flow import FlowFrame, propagate
 from detector.tracking.regions import Region
@@ -25,14 +25,7 @@ Motion = Callable[[Floats], Floats]
 """Moves boxes from the last frame to this one."""
 Trails = tuple[Floats, ...]
 
-_NO_BOXES: Floats = np.zeros((0, 4))
 _LEAST_IN_VIEW = 0.4
-_BLUR_CONF = 0.15
-"""A needless blur costs less than a missed one."""
-
-
-def inference_settings(job: Job) -> Settings:
-    return replace(job.settings, conf=min(job.settings.conf, _BLUR_CONF)) if job.blur else job.settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +33,26 @@ class FrameDetections:
     """What the network saw in one frame, refined."""
 
     detections: Detections
-    to_blur: Floats
+    to_blur: Detections | None
     milliseconds: dict[str, float]
     carried: bool = False
 
     @classmethod
     def of(cls, candidates: Candidates, job: Job) -> "FrameDetections":
         watch = Stopwatch()
-        found, to_blur = refine(candidates, job.settings), _NO_BOXES
-        if job.blur:  # Hiding a class's boxes must not lift its blur.
-            to_blur = refine(candidates, Settings(conf=_BLUR_CONF, classes=job.blur)).boxes
+        found, to_blur = refine(candidates, job.settings), None
+        if job.blur:  # Neither the threshold nor the class filter has a say in this.
+            every = candidates.for_blur
+            assert every is not None
+            to_blur = areas_to_blur(
+                every[selection(every.names, job.blur)[every.class_ids]], candidates.picture_size
+            )
         watch.lap("nms")
         return cls(found, to_blur, candidates.milliseconds | watch.milliseconds)
 
     def moved(self, before: FlowFrame, after: FlowFrame) -> "FrameDetections":
         found = self.detections.with_boxes(propagate(self.detections.boxes, before, after))
-        return FrameDetections(found, propagate(self.to_blur, before, after), self.milliseconds, carried=True)
+        return replace(self, detections=found, carried=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +86,7 @@ def advance(
     if job.tracks:
         tracker = (state.tracker or Tracker()).predicted(motion, frame.time)
         if seen:
-            tracker = tracker.corrected(seen.detections, frame.picture, job.settings.conf)
+            tracker = tracker.corrected(seen.detections, frame.picture)
         found, trails = tracker.shown(state.detections.names)
     elif seen:
         found = seen.detections
@@ -97,10 +94,23 @@ def advance(
         found = state.detections.with_boxes(motion(state.detections.boxes))
 
     shown = found
-    if tracker or carried:
+    if carried:
         shown, trails = _in_view(found, trails, size)
-    blur_regions, blurred = _blur(state.blur_regions, motion, seen, frame) if job.blur else (None, _NO_BOXES)
-    counts, crossings = _count(state.counts, job.regions, shown, tracker, size)
+    elif tracker:
+        shown = found.with_boxes(clip(found.boxes, *size))
+
+    blur_regions = None
+    if job.blur:
+        assert seen and seen.to_blur is not None and not carried, "blur must examine every frame"
+        held = state.blur_regions or BlurRegions()
+        blur_regions = replace(held, boxes=motion(held.boxes)).renewed(seen.to_blur.boxes, frame.time)
+
+    counts = {}
+    crossings: list[Crossing] = []
+    for region in job.regions:
+        count = state.counts.get(region) or Count(region, size)
+        counts[region], crossed = count.advanced(tracker.tracks if tracker else (), found.names, frame.time)
+        crossings += crossed
 
     result = Result(
         frame,
@@ -108,9 +118,11 @@ def advance(
         carried=carried,
         milliseconds=seen.milliseconds if seen else {},
         trails=trails,
-        blurred=blurred,
+        blurred=_with_drawn_areas(blur_regions.boxes if blur_regions else None, frame, job),
+        blur_detections=seen.to_blur if seen else None,
         counts=tuple(counts.values()),
-        crossings=crossings,
+        crossings=tuple(crossings),
+        shows_boxes=job.boxes,
     )
     # The state keeps boxes unclipped, or one on its way out would shrink to a sliver and stay.
     return result, TrackingState(found, flow_frame, tracker, blur_regions, counts)
@@ -122,41 +134,28 @@ def _in_view(found: Detections, trails: Trails, size: Size) -> tuple[Detections,
     return found.with_boxes(boxes)[visible], tuple(compress(trails, visible))
 
 
-def _blur(
-    regions: BlurRegions | None, motion: Motion, seen: FrameDetections | None, frame: Frame
-) -> tuple[BlurRegions | None, Floats]:
-    if regions:
-        regions = replace(regions, boxes=motion(regions.boxes))
-    if seen:
-        regions = (regions or BlurRegions()).renewed(seen.to_blur, frame.time)
-    if regions is None:  # Until the model has looked, anything may be what the user wants hidden.
-        return None, np.array([[0.0, 0.0, *frame.picture.size]])
-    return regions, regions.areas
-
-
-def _count(
-    before: dict[Region, Count],
-    regions: tuple[Region, ...],
-    found: Detections,
-    tracker: Tracker | None,
-    size: Size,
-) -> tuple[dict[Region, Count], tuple[Crossing, ...]]:
-    counts = {}
-    crossings: list[Crossing] = []
-    for region in regions:
-        count = before.get(region) or Count(region, size)
-        counts[region], crossed = count.advanced(found, tracker.ids if tracker else ())
-        crossings += crossed
-    return counts, tuple(crossings)
+def _with_drawn_areas(boxes: Floats | None, frame: Frame, job: Job) -> Floats:
+    drawn = (each.box_at(frame.time, frame.picture.size) for each in job.blur_areas)
+    return np.array([*(() if boxes is None else boxes), *(box for box in drawn if box is not None)]).reshape(
+        -1, 4
+    )
 
 
 def still_result(frame: Frame, seen: FrameDetections, job: Job) -> Result:
     """A photo has no frames before it, so nothing in it has an id, and a zone counts what is in it."""
-    size = frame.picture.size
     return Result(
         frame,
         seen.detections,
         milliseconds=seen.milliseconds,
-        blurred=_blur(None, lambda boxes: boxes, seen, frame)[1] if job.blur else _NO_BOXES,
-        counts=tuple(Count.in_photo(region, size, seen.detections) for region in job.regions),
+        blurred=_with_drawn_areas(seen.to_blur.boxes if seen.to_blur else None, frame, job),
+        blur_detections=seen.to_blur,
+        counts=tuple(Count.in_photo(region, frame.picture.size, seen.detections) for region in job.regions),
+        shows_boxes=job.boxes,
     )
+
+
+def as_last(result: Result) -> Result:
+    """The source ends here, and so does every visit to a zone."""
+    closed = [count.closed() for count in result.counts]
+    lost = tuple(crossing for _, crossings in closed for crossing in crossings)
+    return replace(result, counts=tuple(count for count, _ in closed), crossings=result.crossings + lost)

@@ -1,1 +1,1 @@
-"""The self-contained HTML report of `evaluate` and `compare`."""
+"""The self-contained HTML reports of `evaluate`, `compare` and `annotate`."""

@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Concatenate, ParamSpec
 
 import matplotlib
@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from detector.evaluation.average_precision import COCO_RECALLS
 from detector.evaluation.model_result import ModelResult
 from detector.ops.matching import Tally
+from detector.system.wording import clock
 
 Data = ParamSpec("Data")
 
@@ -35,7 +36,7 @@ _STYLE: Any = {
         ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color", "grid.color"), _GREY
     ),
 }
-_MOST_BARS = 24
+_MOST_BARS, _MOST_POINTS = 24, 400
 
 
 def data_uri(content: bytes, kind: str) -> str:
@@ -114,3 +115,29 @@ def agreement_over_time(axes: Axes, by_second: dict[int, Tally]) -> None:
     shares = [np.nan if tally.share is None else 100 * tally.share for tally in by_second.values()]
     axes.plot(list(by_second), shares, ".-")
     axes.set(xlabel="seconds", ylabel="agreement, %", ylim=(0, 103))
+
+
+@_chart(10.6, 2.8)
+def over_time(axes: Axes, series: Mapping[str, Mapping[int, float]], what: str) -> None:
+    """Each series has a mean for each second. A long video's are averaged further."""
+    for values in series.values():
+        seconds, means = np.array(list(values.items())).T
+        parts = np.array_split(np.arange(len(seconds)), min(len(seconds), _MOST_POINTS))
+        axes.stairs(
+            [means[part].mean() for part in parts],
+            [*(seconds[part[0]] for part in parts), seconds[-1] + 1],
+            baseline=None,
+            linewidth=1.8,
+        )
+    axes.xaxis.set_major_formatter(lambda seconds, _: clock(max(seconds, 0)).removesuffix(".0"))
+    axes.set(xlabel="time", ylabel=what, ylim=(0, None))
+    axes.margins(x=0)
+    axes.legend(axes.patches, list(series), loc="upper left", bbox_to_anchor=(1, 1))
+
+
+@_chart(5.2, 3.0)
+def dwell_times(axes: Axes, visits: Mapping[str, Sequence[float]]) -> None:
+    axes.hist(list(visits.values()), bins=12, stacked=True, rwidth=0.9)
+    axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.set(xlabel="seconds in the zone", ylabel="visits")
+    axes.legend(axes.containers, list(visits))

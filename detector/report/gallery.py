@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from detector.arrays import Mask
+from detector.arrays import Mask, Pixels
 from detector.detections import Detections
 from detector.drawing.canvas import Canvas
 from detector.drawing.compose import blurred_rgb
@@ -30,9 +30,12 @@ class Exhibit:
 def _panel(picture: Picture, found: Detections, marked: Mask | None = None, scores: bool = True) -> str:
     pixels = shrunk(picture, fit(picture.size, _SIDE))
     paint_boxes(Canvas.on_rgb(pixels, picture.size), found, disputed=marked, scores=scores)
-    return data_uri(
-        cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 82])[1].tobytes(), "image/jpeg"
-    )
+    return jpeg_uri(pixels)
+
+
+def jpeg_uri(pixels: Pixels) -> str:
+    _, content = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 82])
+    return data_uri(content.tobytes(), "image/jpeg")
 
 
 def _marks(found: Sequence[Detections]) -> Sequence[Mask | None]:

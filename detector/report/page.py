@@ -17,7 +17,7 @@ from detector.report.gallery import dataset_gallery, video_gallery
 _CONFUSION_CLASSES, _CURVE_CLASSES = 14, 8
 
 
-def render(outcome: DatasetComparison | VideoComparison, with_images: bool = True) -> str:
+def template(name: str) -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("detector.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -25,11 +25,15 @@ def render(outcome: DatasetComparison | VideoComparison, with_images: bool = Tru
     templates.globals.update(
         charts=charts, colours=list(itertools.islice(itertools.cycle(charts.COLOURS), 64))
     )
+    return templates.get_template(name)
+
+
+def render(outcome: DatasetComparison | VideoComparison, with_images: bool = True) -> str:
     if isinstance(outcome, VideoComparison):
-        return templates.get_template("video.html").render(comparison=outcome, gallery=video_gallery(outcome))
+        return template("video.html").render(comparison=outcome, gallery=video_gallery(outcome))
     classes = outcome.results[0].evaluation.classes
     commonest = sorted(classes, key=lambda class_id: -classes[class_id].objects)
-    return templates.get_template("dataset.html").render(
+    return template("dataset.html").render(
         comparison=outcome,
         results=outcome.results,
         metrics=METRICS,

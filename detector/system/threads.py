@@ -2,11 +2,13 @@
 
 import atexit
 import math
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -98,3 +100,11 @@ def _from_thread(
     finally:
         atexit.unregister(end)
         end()
+
+
+def lower_priority(by: int = 5) -> None:
+    """Of this thread and of those that it starts, where the system allows it."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            thread = threading.get_native_id()
+            os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + by)

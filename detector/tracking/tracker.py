@@ -1,31 +1,42 @@
-"""Giving each object one id for as long as it stays in view.
+"""The tracker: one id for each object, for as long as it stays in view.
 
-Optical flow predicts where a track has gone, which works at any frame rate, and the colours in
-its box settle which is which when objects meet.
+Optical flow predicts where a track has gone, and the colours in its box settle which is which when
+objects meet.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
 from detector.arrays import Floats
+from detector.classes import canonical
 from detector.detections import Detections
-from detector.media.picture import Picture, fit
+from detector.media.picture import Picture
 from detector.ops.boxes import centres, from_centres, iou, paired_iou, sizes
 from detector.ops.matching import best_pairs
+from detector.tracking.appearance import colour_histograms
+
+Value = TypeVar("Value", float, Floats)
+
+SLOWEST_RATE = 3.0
+"""Frames a second. Below it, people move too far between frames to be followed."""
 
 _LOST_SECONDS = 2.0
-_BOX_SECONDS, _SCORE_SECONDS, _VELOCITY_SECONDS, _APPEARANCE_SECONDS = 0.05, 0.2, 0.5, 1.0
+_BOX_SECONDS, _SCORE_SECONDS, _VELOCITY_SECONDS, _APPEARANCE_SECONDS = 0.05, 0.2, 0.7, 1.5
 """The spans of a track's running averages."""
 _TRAIL_SECONDS, _TRAIL_POINTS = 1.5, 24
-_START_MARGIN = 0.2
-_WIDENING = 0.6
+_CONFIRMING_HITS, _UNCONFIRMED_SECONDS = 3, 0.2
+_WIDENING = 0.8
 _LEAST_NEARNESS, _LEAST_AFFINITY = 0.2, 0.5
-_STRANGERS_ALIKE, _APPEARANCE_WEIGHT = 0.7, 5.0
+_STRANGERS_ALIKE, _APPEARANCE_WEIGHT = 0.7, 7.0
 """Unrelated objects in one scene are about this alike in colour, so only the difference counts."""
-_SCORE_WEIGHT, _OTHER_CLASS_COST, _OTHER_CLASS_IOU = 0.2, 0.3, 0.6
+_SCORE_WEIGHT, _HEIGHT_WEIGHT = 0.2, 1.5
+_OTHER_CLASS_COST, _OTHER_CLASS_IOU = 0.3, 0.5
+_TWIN_IOU, _PERSON_TWIN_IOU = 0.7, 0.9
+"""Boxes of two classes that overlap this much are one object. A rider overlaps a bicycle nearly as much."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +50,10 @@ class Track:
     seen_at: float
     seen_centre: Floats
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
+    hits: int = 1
     hidden: bool = False
+    twins: tuple[tuple[int, float], ...] = ()
+    """The class id and the score of each box that the model gave it, where there are several."""
     trail: tuple[tuple[float, ...], ...] = ()
     """Time, x, y."""
 
@@ -47,33 +61,38 @@ class Track:
     def class_id(self) -> int:
         return max(self.votes, key=self.votes.__getitem__)
 
-    def corrected(self, box: Floats, score: float, class_id: int, appearance: Floats, time: float) -> "Track":
+    @property
+    def confirmed(self) -> bool:
+        return self.hits >= _CONFIRMING_HITS
+
+    def corrected(self, seen: "Track") -> "Track":
+        """`seen` is the track that this frame's box would start by itself."""
+        time = seen.seen_at
         elapsed = max(time - self.seen_at, 1e-3)
-
-        def trust(seconds: float) -> float:
-            """How far a running average over `seconds` moves towards what is seen now."""
-            return elapsed / (elapsed + seconds)
-
-        box = box if self.hidden else self.box + trust(_BOX_SECONDS) * (box - self.box)
+        box = seen.box if self.hidden else _eased(self.box, seen.box, elapsed, _BOX_SECONDS)
         centre = centres(box)
         trail = self.trail
         if not trail or time - trail[-1][0] >= _TRAIL_SECONDS / _TRAIL_POINTS:
-            trail = (
-                *(point for point in trail if time - point[0] < _TRAIL_SECONDS),
-                (time, *centre.tolist()),
-            )
+            recent = (point for point in trail if time - point[0] < _TRAIL_SECONDS)
+            trail = (*recent, (time, *centre.tolist()))
         return Track(
-            self.id,
-            box,
-            self.score + trust(_SCORE_SECONDS) * (score - self.score),
-            self.votes + Counter({class_id: score}),
-            self.appearance + trust(_APPEARANCE_SECONDS) * (appearance - self.appearance),
-            time,
-            centre,
-            self.velocity
-            + trust(_VELOCITY_SECONDS) * ((centre - self.seen_centre) / elapsed - self.velocity),
+            id=self.id,
+            box=box,
+            score=_eased(self.score, seen.score, elapsed, _SCORE_SECONDS),
+            votes=self.votes + seen.votes,
+            appearance=_eased(self.appearance, seen.appearance, elapsed, _APPEARANCE_SECONDS),
+            seen_at=time,
+            seen_centre=centre,
+            velocity=_eased(self.velocity, (centre - self.seen_centre) / elapsed, elapsed, _VELOCITY_SECONDS),
+            hits=self.hits + 1,
+            twins=seen.twins,
             trail=trail,
         )
+
+
+def _eased(average: Value, value: Value, elapsed: float, span: float) -> Value:
+    """A running average over about `span` seconds, moved on by a value that comes `elapsed` later."""
+    return average + elapsed / (elapsed + span) * (value - average)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,102 +101,107 @@ class Tracker:
     time: float = 0.0
     last_id: int = 0
 
-    @property
-    def ids(self) -> set[int]:
-        return {track.id for track in self.tracks}
-
     def predicted(self, propagate: Callable[[Floats], Floats], time: float) -> "Tracker":
         """Visible tracks move with the picture. Hidden ones coast, since their pixels are someone else's."""
         visible = [track for track in self.tracks if not track.hidden]
         tracks = [
             replace(track, box=box) for track, box in zip(visible, propagate(_boxes(visible)), strict=True)
         ]
-        tracks += [
-            replace(track, box=track.box + np.tile(track.velocity, 2) * (time - self.time))
-            for track in self.tracks
-            if track.hidden and time - track.seen_at <= _LOST_SECONDS
-        ]
+        for track in self.tracks:
+            patience = _LOST_SECONDS if track.confirmed else _UNCONFIRMED_SECONDS
+            if track.hidden and time - track.seen_at <= patience:
+                tracks.append(replace(track, box=track.box + np.tile(track.velocity, 2) * (time - self.time)))
         return Tracker(tuple(tracks), time, self.last_id)
 
-    def corrected(self, found: Detections, picture: Picture, conf: float) -> "Tracker":
-        histograms, time = colour_histograms(picture, found.boxes), self.time
-        matches = best_pairs(self._affinity(found, histograms))
-        scores, class_ids = found.scores.tolist(), found.class_ids.tolist()
+    def corrected(self, found: Detections, picture: Picture) -> "Tracker":
+        """Every box continues a track or starts one."""
+        seen = _objects(found, picture, self.time)
+        matches = best_pairs(self._affinity(seen))
         tracks = [
-            replace(track, hidden=True)
-            if (row := matches.get(position)) is None
-            else track.corrected(found.boxes[row], scores[row], class_ids[row], histograms[row], time)
+            track.corrected(seen[matches[position]]) if position in matches else replace(track, hidden=True)
             for position, track in enumerate(self.tracks)
         ]
-        # A box that barely passes may continue a track, but is too often false to start one.
-        fresh = found.scores >= conf + _START_MARGIN * min(1, conf / 0.25, (1 - conf) / 0.75)
-        fresh[list(matches.values())] = False
-        for number, new in enumerate(np.flatnonzero(fresh), start=self.last_id + 1):
-            box = found.boxes[new]
-            tracks.append(
-                Track(
-                    number,
-                    box,
-                    scores[new],
-                    Counter({class_ids[new]: scores[new]}),
-                    histograms[new],
-                    time,
-                    centres(box),
-                )
-            )
-        return Tracker(tuple(tracks), time, self.last_id + int(fresh.sum()))
+        fresh = [each for row, each in enumerate(seen) if row not in matches.values()]
+        tracks += (replace(each, id=number) for number, each in enumerate(fresh, start=self.last_id + 1))
+        return Tracker(tuple(tracks), self.time, self.last_id + len(fresh))
 
-    def _affinity(self, found: Detections, histograms: Floats) -> Floats:
-        """`(tracks, detections)`, 0 where they cannot be the same object."""
-        if not self.tracks or not len(found):
+    def _affinity(self, seen: Sequence[Track]) -> Floats:
+        """`(tracks, seen)`, 0 where they cannot be the same object."""
+        if not self.tracks or not seen:
             return np.zeros((0, 0))
-        boxes = _boxes(self.tracks)
+        boxes, new_boxes = _boxes(self.tracks), _boxes(seen)
         unseen = np.array([self.time - track.seen_at for track in self.tracks])[:, None]
         # Both boxes are widened, so that a fast or long hidden object still overlaps itself.
         widening = (1 + _WIDENING * (1 + unseen))[..., None]
-        near = paired_iou(
+        nearness = paired_iou(
             from_centres(centres(boxes)[:, None], sizes(boxes)[:, None] * widening),
-            from_centres(centres(found.boxes)[None], sizes(found.boxes)[None] * widening),
+            from_centres(centres(new_boxes)[None], sizes(new_boxes)[None] * widening),
         )
-        alike = np.sqrt([track.appearance for track in self.tracks]) @ np.sqrt(histograms).T
-        same_class = np.array([track.class_id for track in self.tracks])[:, None] == found.class_ids
-        possible = (near > _LEAST_NEARNESS) & (same_class | (iou(boxes, found.boxes) > _OTHER_CLASS_IOU))
+        old_colours, new_colours = (
+            np.sqrt([track.appearance for track in each]) for each in (self.tracks, seen)
+        )
+        likeness = old_colours @ new_colours.T
+        height_gap = np.abs(np.log(sizes(boxes)[:, 1:].clip(1) / sizes(new_boxes)[:, 1].clip(1)))
+        same_class = np.array([[track.class_id] for track in self.tracks]) == [each.class_id for each in seen]
         affinity = (
-            near
-            + _APPEARANCE_WEIGHT * (alike - _STRANGERS_ALIKE)
-            + _SCORE_WEIGHT * found.scores
+            nearness
+            + _APPEARANCE_WEIGHT * (likeness - _STRANGERS_ALIKE)
+            + _SCORE_WEIGHT * np.array([each.score for each in seen])
+            - _HEIGHT_WEIGHT * height_gap
             - _OTHER_CLASS_COST * ~same_class
         )
+        possible = (nearness > _LEAST_NEARNESS) & (same_class | (iou(boxes, new_boxes) > _OTHER_CLASS_IOU))
         return np.where(possible & (affinity > _LEAST_AFFINITY), affinity, 0)
 
     def shown(self, names: tuple[str, ...]) -> tuple[Detections, tuple[Floats, ...]]:
-        """The visible tracks, best first, and the trail of each."""
-        tracks = sorted((track for track in self.tracks if not track.hidden), key=lambda track: -track.score)
-        scores = np.array([track.score for track in tracks], np.float32)
-        class_ids, ids = (
-            np.array(each, np.intp) for each in ([t.class_id for t in tracks], [t.id for t in tracks])
+        """A row for each box that the model gave, best first, and the trail of each."""
+        rows = [
+            (track, class_id, score)
+            for track in self.tracks
+            if not track.hidden
+            for class_id, score in track.twins or [(track.class_id, track.score)]
+        ]
+        rows.sort(key=lambda row: -row[2])
+        tracks = [track for track, _, _ in rows]
+        found = Detections(
+            _boxes(tracks),
+            np.array([score for _, _, score in rows], np.float32),
+            np.array([class_id for _, class_id, _ in rows], np.intp),
+            names,
+            np.array([track.id for track in tracks], np.intp),
         )
-        trails = tuple(np.array([*(point[1:] for point in t.trail), centres(t.box)]) for t in tracks)
-        return Detections(_boxes(tracks), scores, class_ids, names, ids), trails
+        return found, tuple(np.array([*(point[1:] for point in t.trail), centres(t.box)]) for t in tracks)
+
+
+def _objects(found: Detections, picture: Picture, time: float) -> list[Track]:
+    """One new track for each object in `found`, whose best boxes come first. A car may also be a truck."""
+    is_person = np.array([canonical(label) == "person" for label in found.labels], bool)
+    least_iou = np.where(is_person[:, None] | is_person, _PERSON_TWIN_IOU, _TWIN_IOU)
+    are_twins = (iou(found.boxes, found.boxes) > least_iou) & (found.class_ids[:, None] != found.class_ids)
+    groups: dict[int, dict[int, float]] = {}
+    for row, (class_id, score) in enumerate(
+        zip(found.class_ids.tolist(), found.scores.tolist(), strict=True)
+    ):
+        leaders = (each for each in np.flatnonzero(are_twins[row, :row]).tolist() if each in groups)
+        leader = next((each for each in leaders if class_id not in groups[each]), row)
+        groups.setdefault(leader, {})[class_id] = score
+    boxes = found.boxes[list(groups)]
+    return [
+        Track(
+            id=0,
+            box=box,
+            score=max(scores.values()),
+            votes=Counter(scores),
+            appearance=appearance,
+            seen_at=time,
+            seen_centre=centres(box),
+            twins=tuple(scores.items()) if len(scores) > 1 else (),
+        )
+        for box, appearance, scores in zip(
+            boxes, colour_histograms(picture, boxes), groups.values(), strict=True
+        )
+    ]
 
 
 def _boxes(tracks: Sequence[Track]) -> Floats:
     return np.array([track.box for track in tracks], np.float32).reshape(-1, 4)
-
-
-_SIDE = 416
-_LEVELS = 4
-_ROWS, _COLUMNS = np.linspace(0.12, 0.88, 16), np.linspace(0.3, 0.7, 8)
-_BINS = _LEVELS**3
-
-
-def colour_histograms(picture: Picture, boxes: Floats) -> Floats:
-    """One histogram a box, summing to 1. Only the middle is sampled, as the edges are background."""
-    width, height = size = fit(picture.size, _SIDE)
-    boxes = boxes * (_SIDE / max(picture.size))
-    x = (boxes[:, :1] + sizes(boxes)[:, :1] * _COLUMNS).astype(np.intp).clip(0, width - 1)
-    y = (boxes[:, 1:2] + sizes(boxes)[:, 1:] * _ROWS).astype(np.intp).clip(0, height - 1)
-    levels = picture.rgb(size)[y[:, :, None], x[:, None]] // (256 // _LEVELS)
-    bins = (levels @ (_LEVELS**2, _LEVELS, 1)).reshape(2 * len(boxes), len(_ROWS) * len(_COLUMNS) // 2)
-    counts = np.bincount((bins + _BINS * np.arange(len(bins))[:, None]).ravel(), minlength=len(bins) * _BINS)
-    return counts.reshape(len(boxes), 2 * _BINS) / (len(_ROWS) * len(_COLUMNS))

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import QUrl
-from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QWidget
 
 from detector.media.sources import Video
@@ -14,7 +12,7 @@ from detector.system.outputs import Claims
 from detector.system.progress import Progress
 from gui.actions import action
 from gui.banner import Banner
-from gui.dialogs import Dialogs
+from gui.dialogs import Dialogs, open_outside
 from gui.tasks import Tasks
 from gui.watch.session import Session
 
@@ -52,7 +50,7 @@ class CompareTools:
     def _report_on_video(self) -> None:
         source, job = self._session.source, self._session.job
         if isinstance(source, Video) and job:
-            self._report(source.path, Job(job.models, job.settings, blur=job.blur))
+            self._report(source.path, job.only_boxes_and_blur())
 
     def _report_on_dataset(self) -> None:
         job = self._session.job
@@ -80,6 +78,6 @@ class CompareTools:
 
         def done(_: None) -> None:
             self._banner.show_news(f"Saved {path}")
-            QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))
+            open_outside(path)
 
         self._tasks.start(f"Comparing on {data.name}", work, done)

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QColor, QPalette
 from PyQt6.QtWidgets import QApplication
 
 THEMES = ("system", "light", "dark")
-ACCENT = "#2f7df6"
+ACCENT, ALERT = "#2f7df6", "#f0483e"
 
 _FOLDER = Path(__file__).parent
 _LIGHT = {

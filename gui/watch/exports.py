@@ -1,6 +1,8 @@
-"""Saving from the source on show: a snapshot, a recording, a copy, its detections or a data set."""
+"""Saving from the source on show: a snapshot, a recording, a copy, records, a report or a data set."""
 
+import math
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
@@ -9,8 +11,9 @@ from detector.drawing.compose import compose_rgb
 from detector.errors import UserError
 from detector.export.annotate import Outputs, Summary, annotate, claim_outputs
 from detector.export.labelling import LabelSummary, label
+from detector.export.records import CountRecords, check_records_name
 from detector.media.photos import encode_image
-from detector.media.sources import File, Video, path_of
+from detector.media.sources import File, Live, Photo, Video, path_of
 from detector.media.video.writer import check_video_name
 from detector.pipeline.job import Job
 from detector.pipeline.live.recorder import Recorder
@@ -20,7 +23,7 @@ from detector.system.progress import Progress
 from detector.system.wording import counted
 from gui.actions import action
 from gui.banner import Banner
-from gui.dialogs import Dialogs
+from gui.dialogs import Dialogs, open_outside
 from gui.tasks import Task, Tasks
 from gui.watch.session import Session
 
@@ -40,8 +43,18 @@ class Exports:
         self.record.setCheckable(True)
         self.copy = action(parent, "Export…", self._export_copy, "Ctrl+E", "export")
         self.detections = action(parent, "Export Detections…", self._export_detections)
+        self.counts = action(parent, "Export Counts…", self._export_counts)
+        self.report = action(parent, "Export a Report…", self._export_report)
         self.dataset = action(parent, "Export a Model-Labelled Data Set…", self._export_dataset)
-        self.commands = [self.snapshot, self.record, self.copy, self.detections, self.dataset]
+        self.commands = [
+            self.snapshot,
+            self.record,
+            self.copy,
+            self.detections,
+            self.counts,
+            self.report,
+            self.dataset,
+        ]
 
     def refresh(self) -> None:
         session = self._session
@@ -50,12 +63,25 @@ class Exports:
         self.record.setEnabled(ready or self._recording is not None)
         for each in (self.copy, self.detections, self.dataset):
             each.setEnabled(ready and isinstance(session.source, File))
+        self.counts.setEnabled(ready and bool(session.regions) and not isinstance(session.source, Photo))
+        self.report.setEnabled(ready and isinstance(session.source, Video))
 
     def _file_and_job(self) -> tuple[File, Job]:
         source, job = self._session.source, self._session.job
         if not isinstance(source, File) or job is None:
             raise UserError(self._session.refusal or "Open a file, and wait for its model to load.")
+        if isinstance(source, Video):
+            start, end = self._session.stretch
+            source = replace(source, start=start, end=end)
         return source, job
+
+    def _new_file(self, what: str, ending: str, kinds: str) -> Path | None:
+        """The title and the suggested name both say if only a stretch goes in."""
+        source, _ = self._file_and_job()
+        title, stem = f"Export {what}", source.path.stem
+        if isinstance(source, Video) and (source.start, source.end) != (0, math.inf):
+            title, stem = f"{title} of the marked stretch", f"{stem}-from-{source.start:.0f}s"
+        return self._dialogs.new_file(title, f"{stem}-{ending}", kinds)
 
     def _saved(self, path: Path) -> None:
         self._banner.show_news(f"Saved {path}")
@@ -109,17 +135,35 @@ class Exports:
 
     def _export_copy(self) -> None:
         source, _ = self._file_and_job()
-        suggestion = f"{source.path.stem}-annotated{source.copy_suffix}"
         kinds = _VIDEOS if isinstance(source, Video) else _PICTURES
-        if path := self._dialogs.new_file("Export an annotated copy", suggestion, kinds):
+        if path := self._new_file("an annotated copy", f"annotated{source.copy_suffix}", kinds):
             self._annotate(Outputs(copy=path))
 
     def _export_detections(self) -> None:
-        source, _ = self._file_and_job()
-        if path := self._dialogs.new_file(
-            "Export the detections", f"{source.path.stem}-detections.csv", _RECORDS
-        ):
+        if path := self._new_file("the detections", "detections.csv", _RECORDS):
             self._annotate(Outputs(detections=path))
+
+    def _export_report(self) -> None:
+        if path := self._new_file("a report", "report.html", "Web pages (*.html)"):
+            self._annotate(Outputs(report=path))
+
+    def _export_counts(self) -> None:
+        if isinstance(self._session.source, Live):
+            self._save_live_counts()
+        elif path := self._new_file("the counts", "counts.csv", _RECORDS):
+            self._annotate(Outputs(counts=path))
+
+    def _save_live_counts(self) -> None:
+        if path := self._dialogs.new_file("Export the counts so far", "counts.csv", _RECORDS):
+            check_records_name(path)
+            with Claims() as claims:
+                output = claims.file(path, replace=True)
+                with CountRecords(output) as records:
+                    for result in self._session.engine.presenter.crossings:
+                        records.write(result)
+                    records.finish()
+                output.commit()
+            self._saved(path)
 
     def _annotate(self, wanted: Outputs[Path]) -> None:
         source, job = self._file_and_job()
@@ -127,7 +171,9 @@ class Exports:
 
         def work(progress: Progress) -> Summary:
             with Claims(sources=[source.path]) as claims:
-                return annotate(source, job, claim_outputs(claims, wanted, source, replace=True), progress)
+                return annotate(
+                    source, job, claim_outputs(claims, wanted, source, may_replace=True), progress
+                )
 
         def done(summary: Summary) -> None:
             text = (
@@ -135,15 +181,17 @@ class Exports:
             )
             show = self._banner.show_error if summary.warnings else self._banner.show_news
             show(". ".join([text, *summary.warnings]))
+            if wanted.report and summary.finished:
+                open_outside(path)
 
         self._tasks.start(f"Exporting {path.name}", work, done)
 
     def _export_dataset(self) -> None:
         source, shown = self._file_and_job()
-        job = Job(shown.models, shown.settings, blur=shown.blur)
+        job = shown.only_boxes_and_blur()
         prompt = f"Two frames a second, with any blur and no drawing, labelled by {job.captions[0]}. Format:"
         kind = self._dialogs.one_of("Export a data set", prompt, ["YOLO", "COCO"])
-        folder = self._dialogs.new_file("Name a new folder", f"{source.path.stem}-data", "") if kind else None
+        folder = self._new_file("a data set", "data", "") if kind else None
         if not folder:
             return
 

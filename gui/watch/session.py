@@ -1,9 +1,11 @@
 """The live engine, as seen from the UI thread."""
 
+import math
 from dataclasses import replace
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from detector.classes import align
 from detector.errors import UserError
 from detector.media.sources import Photo, Source
 from detector.media.video.camera import Camera
@@ -15,8 +17,10 @@ from detector.pipeline.live.feeds import Notice
 from detector.pipeline.live.player import FileFeed
 from detector.pipeline.live.recorder import Recorder
 from detector.pipeline.live.view import View
+from detector.pipeline.options import split_marks
 from detector.system.redaction import address_key
-from detector.tracking.regions import Region
+from detector.system.wording import listed
+from detector.tracking.regions import BlurArea, Mark, Region
 from gui.preferences import Preferences
 
 
@@ -43,6 +47,8 @@ class Session(QObject):
         self.models: tuple[Model, ...] = ()
         self.refusal = ""
         self.view: View | None = None
+        self.stretch = 0.0, math.inf
+        """What is exported of a video file, in seconds."""
         self.recorder: Recorder | None = None
         self._newest: View | None = None
         self._arrived.connect(self._take_newest)
@@ -58,13 +64,32 @@ class Session(QObject):
         return self.engine.choices.job
 
     @property
-    def regions(self) -> tuple[Region, ...]:
-        return self._preferences.regions_of(source_key(self.source)) if self.source else ()
+    def marks(self) -> tuple[Mark, ...]:
+        return self._preferences.marks_of(source_key(self.source)) if self.source else ()
 
-    def set_regions(self, regions: tuple[Region, ...]) -> None:
+    def set_marks(self, marks: tuple[Mark, ...]) -> None:
         if self.source:
-            self._preferences.keep_regions(source_key(self.source), regions)
+            self._preferences.keep_marks(source_key(self.source), marks)
             self.apply_preferences()
+
+    def add_mark(self, mark: Mark, source: Source | None) -> None:
+        """To the source that it was drawn on, which may no longer be the one on show."""
+        if source:
+            key = source_key(source)
+            self._preferences.keep_marks(key, (*self._preferences.marks_of(key), mark))
+            self.apply_preferences()
+
+    @property
+    def class_names(self) -> list[str]:
+        return [name for model in self.models for name in model.info.names]
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        return split_marks(self.marks)[0]
+
+    @property
+    def time(self) -> float:
+        return self.view.feed_frame.frame.time if self.view else 0.0
 
     def open(self, source: Source | None) -> None:
         if isinstance(source, Camera):
@@ -72,6 +97,7 @@ class Session(QObject):
         elif source:
             self._preferences.remember(source.title if isinstance(source, Stream) else source_key(source))
         self.source, self.view, self._newest = source, None, None
+        self.stretch = 0.0, math.inf
         self.engine.open(source)
         self.apply_preferences()
         self.opened.emit()
@@ -81,24 +107,33 @@ class Session(QObject):
         self.apply_preferences()
 
     def apply_preferences(self) -> None:
-        try:
-            job, refusal = self._job() if self.models else None, ""
-        except UserError as error:  # The rest is suited to the models, so only blur can be refused.
-            job, refusal = None, f"The picture is hidden, because it cannot be blurred. {error}"
-        self.engine.choose(job=job, wants_blur=bool(self._preferences.blur))
+        regions, blur_areas = split_marks(self.marks)
+        names = self.class_names
+        countable = tuple(region for region in regions if (align(region.classes, names) >= 0).all())
+        job, refusal = None, ""
+        if self.models:
+            if left_out := [region.name for region in regions if region not in countable]:
+                refusal = f"The model lacks a class of {listed(left_out)}, so nothing is counted there."
+            try:
+                job = self._job(countable, blur_areas)
+            except UserError as error:  # The rest is suited to the models, so only blur can be refused.
+                refusal = f"The picture is hidden, because it cannot be blurred. {error}"
+        self.engine.choose(job=job, wants_blur=bool(self._preferences.blur or blur_areas))
         if refusal != self.refusal:
             self.refusal = refusal
             self.refused.emit(refusal)
         self.preferences_changed.emit()
 
-    def _job(self) -> Job:
+    def _job(self, regions: tuple[Region, ...], blur_areas: tuple[BlurArea, ...]) -> Job:
         chosen = self._preferences
         return Job(
             self.models,
             suited(chosen.settings, self.models),
             track=chosen.track and not isinstance(self.source, Photo),
             blur=tuple(chosen.blur),
-            regions=self.regions,
+            regions=regions,
+            blur_areas=blur_areas,
+            boxes=chosen.boxes,
             overlay=chosen.overlay,
         )
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QScrollArea, QWidget
 
 from detector.classes import align
 from detector.models.protocol import Model
+from detector.pipeline.job import Job
 from detector.pipeline.live.choices import LEAST_CONF
 from detector.result import Result
 from gui.actions import action
@@ -37,14 +38,17 @@ class Sidebar(QScrollArea):
         size.currentIndexChanged.connect(lambda: self._set(size=size.currentData()))
         self.overlay = self._switch("Overlay the two models", "overlay")
         self.track = self._switch("Track objects", "track")
+        self.boxes = self._switch("Show boxes", "boxes")
         self.classes = ClassList()
         self.classes.changed.connect(lambda shown, blurred: self._set(classes=shown, blur=blurred))
         self._counts_heading, self.counts = label("LINES AND ZONES", "heading"), label(wrap=True)
+        self.counts_note = label(style="faint", wrap=True)
         conf = self.conf.slider
         self.commands = [
             action(self, "Raise Confidence", lambda: conf.setValue(conf.value() + 5), "]"),
             action(self, "Lower Confidence", lambda: conf.setValue(conf.value() - 5), "["),
-            action(self, "Track or Not", self.track.toggle, "T"),
+            action(self, "Track or Not", self.track.click, "T"),
+            action(self, "Show or Hide Boxes", self.boxes.click, "H"),
         ]
 
         content = QWidget()
@@ -52,8 +56,8 @@ class Sidebar(QScrollArea):
         layout = column(
             *(label("MODELS", "heading"), picker, self.overlay),
             *(label("DETECTION", "heading"), self.conf, self.iou, row(label("Input size"), STRETCH, size)),
-            *(self.track, self._switch("Tiles, for small objects", "tiles")),
-            *(self._counts_heading, self.counts, label("CLASSES", "heading"), self.classes),
+            *(self.boxes, self.track, self._switch("Tiles, for small objects", "tiles")),
+            *(self._counts_heading, self.counts, self.counts_note, label("CLASSES", "heading"), self.classes),
             spacing=8,
         )
         layout.setContentsMargins(14, 2, 14, 14)
@@ -64,7 +68,7 @@ class Sidebar(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedWidth(300)
         self.overlay.hide()
-        self.follow(())
+        self.follow((), "")
 
     def _switch(self, text: str, name: str) -> QCheckBox:
         box = QCheckBox(text)
@@ -86,7 +90,14 @@ class Sidebar(QScrollArea):
         self.input_size.setEnabled(any(model.info.resizable for model in models))
         self.overlay.setVisible(len(models) == 2)
 
-    def follow(self, results: Sequence[Result]) -> None:
+    def follow_job(self, job: Job | None) -> None:
+        counts = bool(job and job.regions)
+        with QSignalBlocker(self.track):
+            self.track.setChecked(counts or self._preferences.track)
+        self.track.setEnabled(not counts)
+        self.track.setToolTip("Lines and zones count tracked objects." if counts else "")
+
+    def follow(self, results: Sequence[Result], counts_note: str) -> None:
         self.classes.show_counts([result.detections.counts() for result in results])
         lines = [
             f"{count.region.name}: {count.by_class}" for result in results[:1] for count in result.counts
@@ -94,3 +105,5 @@ class Sidebar(QScrollArea):
         self.counts.setText("\n".join(lines))
         for widget in (self._counts_heading, self.counts):
             widget.setVisible(bool(lines))
+        self.counts_note.setText(counts_note)
+        self.counts_note.setVisible(bool(lines and counts_note))

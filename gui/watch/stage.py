@@ -1,32 +1,26 @@
-"""The picture, and drawing lines and zones on it."""
+"""The picture."""
 
+from collections.abc import Callable
 from typing import cast
 
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import (
-    QColor,
     QImage,
     QMouseEvent,
     QPainter,
     QPaintEvent,
     QPalette,
-    QPen,
-    QPolygonF,
     QResizeEvent,
 )
 from PyQt6.QtWidgets import QWidget
 
-from detector.drawing.palette import REGION
 from detector.pipeline.live.view import Pane, View
-
-_CLOSING_DISTANCE = 10
+from gui.watch.sketch import Shape, Sketch
 
 
 class Stage(QWidget):
     painted = pyqtSignal(View)
     viewport_changed = pyqtSignal(tuple, float)
-    region_drawn = pyqtSignal(tuple)
-    """Its points, as fractions of the picture."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,10 +28,9 @@ class Stage(QWidget):
         self.setMinimumSize(320, 200)
         self.setMouseTracking(True)
         self.view: View | None = None
+        self._last_painted: View | None = None
         self._placeholder = ""
-        self._drawing: str | None = None
-        self._points: list[QPointF] = []
-        self._pointer = QPointF()
+        self.sketch = Sketch()
 
     def show_view(self, view: View) -> None:
         self.view = view
@@ -45,12 +38,15 @@ class Stage(QWidget):
 
     def clear(self, placeholder: str = "") -> None:
         self.view, self._placeholder = None, placeholder
-        self.update()
+        self.sketch.highlight = None
+        self.begin_drawing(None)
 
-    def draw_region(self, kind: str | None) -> None:
-        """`line`, `zone`, or None to stop."""
-        self._drawing, self._points = kind, []
-        self.setCursor(Qt.CursorShape.CrossCursor if kind else Qt.CursorShape.ArrowCursor)
+    def begin_drawing(self, shape: Shape | None) -> None:
+        self.sketch.begin(shape)
+        self._show_sketch()
+
+    def _show_sketch(self) -> None:
+        self.setCursor(self.sketch.cursor)
         self.update()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -75,11 +71,12 @@ class Stage(QWidget):
                     QImage.Format.Format_RGB32,
                 )
                 painter.drawImage(self._place(pane, view), image)
-            if self._points:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(QPen(QColor(*REGION), 2, Qt.PenStyle.DashLine))
-                painter.drawPolyline(QPolygonF([*self._points, self._pointer]))
-        self.painted.emit(view)
+            if not self.sketch.busy:
+                self._place_sketch(view, self.sketch.place.center())
+            self.sketch.paint(painter, view.feed_frame.frame.time)
+        if view is not self._last_painted:  # The mouse repaints too, and that is no new frame.
+            self._last_painted = view
+            self.painted.emit(view)
         if view.choices.density != self.devicePixelRatioF():  # The window has moved to another screen.
             self.resizeEvent(None)
 
@@ -89,43 +86,26 @@ class Stage(QWidget):
             *(value / view.choices.density for value in (pane.left, pane.top, *pane.bgra.shape[1::-1]))
         )
 
+    def _place_sketch(self, view: View, near: QPointF) -> None:
+        places = [self._place(pane, view) for pane in view.panes]
+        self.sketch.place = min(places, key=lambda each: (each.center() - near).manhattanLength())
+
+    def _on_mouse(self, event: QMouseEvent | None, then: Callable[[], None] = lambda: None) -> None:
+        if event and self.view:
+            if not self.sketch.busy:
+                self._place_sketch(self.view, event.position())
+            self.sketch.move(event.position())
+            then()
+            self._show_sketch()
+
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        if event and self._points:
-            self._pointer = event.position()
-            self.update()
+        self._on_mouse(event)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event and self._drawing and self.view:
-            self._add_point(event.position())
+        self._on_mouse(event, self.sketch.press)
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
-        if event and self._drawing == "line" and self._points:  # A line may be dragged as well as clicked.
-            self._add_point(event.position())
+        self._on_mouse(event, self.sketch.release)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
-        if len(self._points) > 2:
-            self._finish()
-
-    def _add_point(self, point: QPointF) -> None:
-        def is_near(other: QPointF) -> bool:
-            return (other - point).manhattanLength() < _CLOSING_DISTANCE
-
-        closes = len(self._points) > 2 and is_near(self._points[0])
-        if not any(map(is_near, self._points)):
-            self._points.append(point)
-            self._pointer = point
-        if closes or (self._drawing == "line" and len(self._points) == 2):
-            self._finish()
-
-    def _finish(self) -> None:
-        if self.view:
-            places = [self._place(pane, self.view) for pane in self.view.panes]
-            place = min(places, key=lambda each: (each.center() - self._points[0]).manhattanLength())
-            shares = [
-                ((p.x() - place.x()) / place.width(), (p.y() - place.y()) / place.height())
-                for p in self._points
-            ]
-            self.region_drawn.emit(
-                tuple(tuple(round(min(max(value, 0), 1), 4) for value in share) for share in shares)
-            )
-        self.draw_region(None)
+        self._on_mouse(event, self.sketch.double_click)

@@ -6,17 +6,14 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QComboBox, QFrame
 
 from detector.pipeline.live.player import FileFeed
+from detector.system.wording import clock
 from gui.actions import action
 from gui.style.icons import icon
-from gui.widgets import Slider, label, row, tool
+from gui.watch.timeline import Timeline
+from gui.widgets import label, row, tool
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4)
 _SKIP_SECONDS = 5
-
-
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds, 1), 60)
-    return f"{minutes:.0f}:{rest:04.1f}"
 
 
 class Transport(QFrame):
@@ -53,7 +50,8 @@ class Transport(QFrame):
             ),
             action(self, "To the Start", self._with_feed(lambda feed: feed.seek(0)), "Home"),
         ]
-        self.position, self._times = Slider("Position", 0, 0), label(style="faint")
+        self.timeline, self._times = Timeline(), label(style="faint")
+        self.position = self.timeline.slider
         self.position.valueChanged.connect(
             self._with_feed(lambda feed: feed.seek(self.position.value() / 1000))
         )
@@ -69,7 +67,7 @@ class Transport(QFrame):
         self.setLayout(
             row(
                 *map(tool, (self.back, self.play, self.forward)),
-                self.position,
+                self.timeline,
                 self._times,
                 self.speed,
                 self._differ,
@@ -100,7 +98,7 @@ class Transport(QFrame):
         if self._feed is None:
             return
         self._show_playing(self._feed.playing)
-        self._times.setText(f"{_clock(time)} / {_clock(max(self._feed.duration, time))}")
+        self._times.setText(f"{clock(time)} / {clock(max(self._feed.duration, time))}")
         if not self.position.isSliderDown():
             with QSignalBlocker(self.position):
                 self.position.setMaximum(round(1000 * self._feed.duration))

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Generator
 from pathlib import Path
 from typing import Self
@@ -38,6 +39,8 @@ class VideoFile:
             self.duration -= self.origin or 0
         self.frame_count = stream.frames or round(self.duration * self.rate)
         """An estimate, for progress bars."""
+        self.span: tuple[float, float] | None = None
+        """The stretch that is being read, if not all."""
         self.has_subtitles = bool(container.streams.subtitles)
         self.warnings: list[str] = []
         """What is not read. Where the file is damaged or cut off is known only at its end."""
@@ -58,10 +61,13 @@ class VideoFile:
     def __exit__(self, *_: object) -> None:
         self._container.close()
 
+    @property
+    def may_jump(self) -> bool:
+        """Its clock may start again, as where recordings are joined."""
+        return av.format.Flags.ts_discont in av.format.Flags(self._container.format.flags)
+
     def timeline(self) -> Timeline:
-        return Timeline(
-            self.origin, may_jump=av.format.Flags.ts_discont in av.format.Flags(self._container.format.flags)
-        )
+        return Timeline(self.origin, self.may_jump)
 
     def frames(self) -> Generator[Frame, None, None]:
         """Every frame that can be read. Call it once, on a file just opened."""
@@ -80,6 +86,31 @@ class VideoFile:
             self.warnings.append(f"{self.path} is cut off or damaged. {stop}")
         elif damaged_at is not None:
             self.warnings.append(f"{self.path} is damaged near {damaged_at:.2f} s. {stop}")
+
+    def stretch(self, start: float, end: float) -> Generator[Frame, None, None]:
+        """The frames that show from `start` until `end`, with the times that they have in the whole file."""
+        if start or end < math.inf:
+            self.span = (start, end)
+            self.frame_count = max(0, round((min(end, self.duration) - start) * self.rate))
+        return self._frames_between(start, end) if self.span else self.frames()
+
+    def _frames_between(self, start: float, end: float) -> Generator[Frame, None, None]:
+        last = None
+        for frame in self.frames_from(start):
+            if frame.time >= end - _HAIR:
+                break
+            if self.duration <= start and frame.time + frame.duration <= start:
+                break  # Past the end, the last frame stays on show.
+            yield (last := frame)
+        else:
+            if last and self._ends_early():
+                self.warnings.append(
+                    f"{self.path} is cut off or damaged. Reading stopped at {last.time:.2f} s."
+                )
+        if last is None:
+            raise UserError(f"{self.path} has no frame at {start:g} s. It lasts {self.duration:.2f} s.")
+        if self._decoder.damaged_at is not None:
+            self.warnings.append(f"{self.path} is damaged near {self._decoder.damaged_at:.2f} s.")
 
     def _ends_early(self) -> bool:
         stream, name = self._decoder.stream, self._container.format.name

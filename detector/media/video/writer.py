@@ -42,6 +42,7 @@ class VideoWriter:
         self._stream: VideoStream | None = None
         self._sound: Sound | None = None
         self._last_pts, self._closed = -1, False
+        self._first_time = 0.0
 
     @property
     def left_out(self) -> list[str]:
@@ -63,7 +64,8 @@ class VideoWriter:
     def write(self, picture: YuvPicture, time: float, duration: float) -> None:
         """`picture` is a `copy`, and of the first one's size."""
         with self._naming_the_file():
-            stream, frame = self._stream or self._start(picture), picture.frame
+            stream, frame = self._stream or self._start(picture, time), picture.frame
+            time -= self._first_time
             frame.pts = self._last_pts = max(round(time / self._tick), self._last_pts + 1)
             frame.duration, frame.time_base = round(duration / self._tick), self._tick
             self._container.mux(stream.encode(frame))
@@ -73,10 +75,10 @@ class VideoWriter:
     def finish(self) -> None:
         with self._naming_the_file():
             if self._sound:
-                self._sound.write_until(math.inf)
+                self._sound.write_rest()
             self._close()
 
-    def _start(self, picture: YuvPicture) -> VideoStream:
+    def _start(self, picture: YuvPicture, time: float) -> VideoStream:
         frame = picture.frame
         self._stream = stream = self._container.add_stream(
             "libx264",
@@ -92,7 +94,8 @@ class VideoWriter:
         for tag in COLOUR_TAGS:
             setattr(codec, tag, getattr(frame, tag))
         if self._source:
-            self._sound = Sound(self._source, self._container)
+            self._first_time = time if self._source.span and self._source.span[0] else 0.0
+            self._sound = Sound(self._source, self._container, self._first_time)
         return stream
 
     def _close(self) -> None:

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import zlib
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,8 @@ from detector.system.hardware import inference_threads
 Shape = tuple[int, ...]
 
 _CONVERTER = "openvino.tools.ovc"
-_SHAPES_KEPT = 4
-_REPEATS = 10
+_SHAPES_KEPT = 6
+_REPEATS, _RECENT_CALLS = 10, 21
 _USUAL_SHAPE = (1, 288, 512, 3)
 _first_call = threading.Lock()
 
@@ -63,8 +64,7 @@ class OpenVinoNetwork:
         self.workers = inference_threads()
         self._compiled: dict[tuple[Shape | None, int], tuple[Any, list[Any]]] = {}
         """By shape and threads, least recently used first: a compiled network and its idle requests."""
-        self._last_shape: Shape | None = None
-        self._repeats = 0
+        self._recent: deque[Shape] = deque(maxlen=_RECENT_CALLS)
         self._lock = threading.Lock()
         self._try_once()
 
@@ -93,13 +93,9 @@ class OpenVinoNetwork:
 
         The first shape and any that keeps coming, as a video's does, get their own. Mixed photos share one.
         """
-        self._repeats = self._repeats + 1 if shape == self._last_shape else 0
-        self._last_shape = shape
-        return (
-            shape
-            if not self._compiled or (shape, threads) in self._compiled or self._repeats >= _REPEATS
-            else None
-        )
+        self._recent.append(shape)
+        has_its_own = not self._compiled or (shape, threads) in self._compiled
+        return shape if has_its_own or self._recent.count(shape) >= _REPEATS else None
 
     def _start(self, batch: np.ndarray, shape: Shape | None, threads: int) -> tuple[Any, list[Any]]:
         # OpenVINO's bindings set up in the first call, and deadlock if two threads make it at once.

@@ -8,6 +8,7 @@ from detector.models.protocol import Model
 from detector.pipeline.detect import Candidates
 from detector.pipeline.job import Job
 from detector.pipeline.live.feeds import FeedFrame
+from detector.pipeline.live.survey import Survey
 from detector.settings import Settings
 from detector.tracking.flow import FlowFrame
 
@@ -20,6 +21,7 @@ class Question(NamedTuple):
 
     models: tuple[Model, ...]
     settings: Settings
+    blur: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Choices:
     viewport: Size = (960, 540)
     """In the screen's own pixels."""
     density: float = 1.0
+    survey: Survey | None = None
+    """Of the whole file, for this job."""
+    surveyed_frames: int = 0
+    """Raised as the survey goes on, so that a paused frame is drawn again with what it has found."""
 
     @property
     def blurs(self) -> bool:
@@ -42,7 +48,7 @@ class Choices:
             return None
         settings = self.job.settings
         asked = Settings(settings.size, LEAST_CONF, multi_scale=settings.multi_scale, tiles=settings.tiles)
-        return Question(self.job.models, asked)
+        return Question(self.job.models, asked, bool(self.job.blur))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,15 @@
 """Inference and display as two stages, each on its own thread and each taking the newest frame."""
 
-import contextlib
 import itertools
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from detector.media.sources import Photo, Source, Video
-from detector.pipeline.detect import infer
+from detector.pipeline.detect import infer, infer_for_blur
 from detector.pipeline.live.choices import Choices, Inference, Question, Scene
 from detector.pipeline.live.feeds import Feed, FeedFrame, LiveFeed, Notice, PhotoFeed
 from detector.pipeline.live.player import FileFeed
@@ -19,6 +17,7 @@ from detector.pipeline.live.presenter import Presenter
 from detector.pipeline.live.view import View, draw_panes
 from detector.system.failures import log_failure
 from detector.system.hardware import inference_threads
+from detector.system.threads import lower_priority
 from detector.tracking.flow import FlowFrame
 
 _FEEDS: dict[type, Any] = {Photo: PhotoFeed, Video: FileFeed}
@@ -81,7 +80,7 @@ class Engine:
                 self._changed.notify_all()
 
     def _infer_newest(self) -> None:
-        _yield_to_the_picture()
+        lower_priority()  # So that a heavy model cannot make the picture stutter.
         for number in itertools.count(1):
             with self._changed:
                 self._changed.wait_for(lambda: self._closed or self._needs_inference())
@@ -99,9 +98,11 @@ class Engine:
     def _infer(self, feed_frame: FeedFrame, question: Question, number: int) -> None:
         start, frame = time.perf_counter(), feed_frame.frame
         threads = max(1, inference_threads() - 1)
+        is_moving = not isinstance(feed_frame.source, Photo)
+        infer_with = partial(infer_for_blur, live=is_moving) if question.blur else infer
         try:
             candidates = [
-                infer(model, [frame.picture], question.settings, threads)[0] for model in question.models
+                infer_with(model, [frame.picture], question.settings, threads)[0] for model in question.models
             ]
             inference = Inference(feed_frame, FlowFrame.of(frame), question, tuple(candidates), number)
         except Exception as error:  # The window must outlive any model.
@@ -180,11 +181,3 @@ class Engine:
         if keeps_up and newest is not on_screen:
             return None
         return Scene(newest, inference, choices)
-
-
-def _yield_to_the_picture() -> None:
-    """Lowers this thread's priority, so that a heavy model cannot make the picture stutter."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            thread = threading.get_native_id()
-            os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + 5)

@@ -10,12 +10,14 @@ from detector.detections import Detections
 from detector.media.picture import Frame, Still
 from detector.media.sources import Photo
 from detector.models.protocol import Model
+from detector.pipeline.analysis import Pace
 from detector.pipeline.job import Job
 from detector.pipeline.live.choices import Inference, Scene
 from detector.pipeline.live.feeds import FeedFrame
-from detector.pipeline.state import FrameDetections, TrackingState, advance, still_result
+from detector.pipeline.state import FrameDetections, TrackingState, advance, as_last, still_result
 from detector.result import Result
 from detector.tracking.flow import FlowFrame
+from detector.tracking.tracker import Tracker
 
 _HISTORY, _MOST_HOPS = 240, 20
 _HIDDEN_GREY = 64
@@ -36,11 +38,13 @@ class Presenter:
         """The inference and the job that each state's boxes came from."""
         self._crossings: list[Result] = []
         self._results: tuple[Result, ...] = ()
+        self.pace = Pace()
+        """Of the frames that the model has seen."""
 
     @property
     def crossings(self) -> list[Result]:
-        """The first model's frames in which something crossed, since the last seek."""
-        return self._crossings + [result for result in self._results[:1] if result.crossings]
+        """The first model's frames in which something crossed, as if the source ended now."""
+        return self._crossings + [as_last(result) for result in self._results[:1]]
 
     def present(self, scene: Scene) -> tuple[Result, ...]:
         feed_frame, inference, job = scene.feed_frame, scene.inference, scene.choices.job
@@ -53,20 +57,28 @@ class Presenter:
             return tuple(
                 still_result(feed_frame.frame, FrameDetections.of(each, job), job) for each in candidates
             )
-        return self._follow(feed_frame, inference, job)
+        results, survey = self._follow(feed_frame, inference, job), scene.choices.survey
+        return survey.applied_to(results) if survey and survey.video == feed_frame.source else results
 
     def _follow(self, feed_frame: FeedFrame, inference: Inference | None, job: Job) -> tuple[Result, ...]:
         last = self._feed_frame
-        if last is None or feed_frame.segment is not last.segment or job.models != self._models:
+        if last is None or feed_frame.segment is not last.segment:
             self._forget(job)
+        elif job.models != self._models:
+            self._before, self._after = (
+                self._for_new_models(states, job) for states in (self._before, self._after)
+            )
+            self._models = job.models
         if feed_frame is not self._feed_frame:
             self._move_on(feed_frame, inference)
         self._basis_after = (inference, job)
+        if inference:
+            self.pace.add(inference.feed_frame.frame.time)
 
         results, self._after = [], []
         for at, state in enumerate(self._before):
             seen = None
-            if inference and self._basis_after != self._basis_before:
+            if inference and (job.blur or self._basis_after != self._basis_before):
                 seen = self._caught_up(FrameDetections.of(inference.candidates[at], job), inference)
             result, after = advance(state, feed_frame.frame, self._history[-1][1], seen, job)
             results.append(result)
@@ -74,11 +86,20 @@ class Presenter:
         self._results = tuple(results)
         return self._results
 
+    def _for_new_models(self, states: list[TrackingState], job: Job) -> list[TrackingState]:
+        """A model that stays keeps its state. A new first model takes over the counts, with new tracks."""
+        kept = dict(zip(map(id, self._models), states, strict=False))
+        fresh = TrackingState.at_start(job)
+        if states and (tracker := states[0].tracker):
+            fresh[0] = replace(fresh[0], counts=states[0].counts, tracker=Tracker(last_id=tracker.last_id))
+        return [kept.get(id(model), start) for model, start in zip(job.models, fresh, strict=True)]
+
     def _forget(self, job: Job) -> None:
         self._history.clear()
         self._models, self._after = job.models, TrackingState.at_start(job)
         self._feed_frame = self._basis_after = None
         self._crossings, self._results = [], ()
+        self.pace = Pace()
 
     def _move_on(self, feed_frame: FeedFrame, inference: Inference | None) -> None:
         for result in self._results[:1]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from detector.arrays import Pixels, Size
 from detector.drawing.canvas import Canvas
-from detector.drawing.painter import paint_results
+from detector.drawing.painter import paint_results, pane_count
 from detector.media.picture import shrunk
 from detector.pipeline.live.choices import Choices, Inference
 from detector.pipeline.live.feeds import FeedFrame
@@ -46,7 +46,7 @@ class View:
 def draw_panes(feed_frame: FeedFrame, results: Sequence[Result], choices: Choices) -> tuple[Pane, ...]:
     picture = (results[0].source if results else feed_frame.frame).picture
     job = choices.job
-    count = 2 if len(results) == 2 and not (job and job.overlay) else 1
+    count = pane_count(results, bool(job and job.overlay))
     size, corners = _arrange(picture.size, count, choices.viewport, round(_GAP * choices.density))
     first = shrunk(picture, size)
     images = [first, *(first.copy() for _ in range(count - 1))]
