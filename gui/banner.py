@@ -29,6 +29,11 @@ class Banner(QFrame):
         """No text clears it."""
         self._show(text, "error")
 
+    def add_error(self, text: str) -> None:
+        """For one that may only follow from the error on show, which then stays."""
+        if self.isHidden() or self.property("kind") != "error":
+            self.show_error(text)
+
     def show_waiting(self, text: str) -> None:
         self._show(text, "waiting")
 

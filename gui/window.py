@@ -156,7 +156,7 @@ class Window(QMainWindow):
         self.picker.changed.connect(self._models_loaded)
         session.preferences_changed.connect(lambda: self.sidebar.follow_job(session.job))
         self.surveyor.advanced.connect(self._refresh)
-        self.surveyor.failed.connect(self.banner.show_error)
+        self.surveyor.failed.connect(self.banner.add_error)
         self.tasks.failed.connect(self.banner.show_error)
         self.training.model_wanted.connect(
             lambda path: self.picker.load([self.preferences.models[0], str(path)])

@@ -16,7 +16,7 @@ Rectangle = Sequence[int]
 """x1, y1, x2, y2 in the canvas's pixels, as `Canvas.rectangles` gives them."""
 
 _BLUR_CELLS, _SAMPLES_A_CELL = 6, 8
-_FADE_SHARE, _WIDEST_FADE = 0.1, 5
+_FADE_SHARE, _WIDEST_FADE = 0.08, 4
 """Of an area's shorter side, and in widths of a line."""
 
 

@@ -140,4 +140,4 @@ def dwell_times(axes: Axes, visits: Mapping[str, Sequence[float]]) -> None:
     axes.hist(list(visits.values()), bins=12, stacked=True, rwidth=0.9)
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.set(xlabel="seconds in the zone", ylabel="visits")
-    axes.legend(axes.containers, list(visits))
+    axes.legend(axes.containers, list(visits), loc="lower left", bbox_to_anchor=(0, 1))

@@ -15,7 +15,7 @@ from detector.tracking.flow import FlowFrame, propagate
 LEAST_SCORE, _SURE_SCORE, _SCORE_A_SIDE = 0.01, 0.2, 0.7
 HOLD_SECONDS, _HOLD_FRAMES = 0.6, 3
 _MOST_FRAMES_AHEAD = 36
-_MERGE_IOU, _MARGIN = 0.5, 0.05
+_MERGE_IOU, _MARGIN = 0.5, 0.025
 _COVERED_SHARE = 0.8
 
 

@@ -1,6 +1,7 @@
 """Finding the moments at which blur is most likely to have missed someone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from statistics import median_low
 from typing import Literal
 
 import numpy as np
@@ -50,7 +51,8 @@ class _Chain:
     box: Floats
     best_score: float
     frames: int = 1
-    missed_at: float | None = None
+    missed_at: list[float] = field(default_factory=list)
+    """The times of the frames since it was last seen."""
 
 
 class Reviewer:
@@ -75,20 +77,20 @@ class Reviewer:
         for position, chain in enumerate(self._chains):
             if position in links:
                 self._extend(chain, time, found.boxes[links[position]], float(found.scores[links[position]]))
-            elif chain.missed_at is None:
-                chain.missed_at = time
-            elif time - chain.time > HOLD_SECONDS:
+            elif chain.missed_at and time - chain.time > HOLD_SECONDS:
                 self._end(chain)
                 continue
+            else:
+                chain.missed_at.append(time)
             chains.append(chain)
         for row in set(range(len(found))) - set(links.values()):
             chains.append(_Chain(time, found.boxes[row], time, found.boxes[row], float(found.scores[row])))
         self._chains = chains
 
     def _extend(self, chain: _Chain, time: float, box: Floats, score: float) -> None:
-        if chain.missed_at is not None and time - chain.missed_at >= _LEAST_GAP_SECONDS:
-            self._note((chain.missed_at + time) / 2, "gap", (chain.box + box) / 2, chain.best_score)
-        chain.time, chain.box, chain.missed_at = time, box, None
+        if chain.missed_at and time - chain.missed_at[0] >= _LEAST_GAP_SECONDS:
+            self._note(median_low(chain.missed_at), "gap", (chain.box + box) / 2, chain.best_score)
+        chain.time, chain.box, chain.missed_at = time, box, []
         chain.frames, chain.best_score = chain.frames + 1, max(chain.best_score, score)
         if chain.frames == _LEAST_FRAMES and chain.first_time != self._began:
             self._note(chain.first_time, "first", chain.first_box, chain.best_score)

@@ -37,10 +37,11 @@ class RegionDialog(QDialog):
         form.addRow("Name", self.name)
         form.addRow("Classes", self.classes)
         form.addRow("Goes by", self.anchor)
-        buttons = QDialogButtonBox(
+        self.remove = button("Remove", self._remove)
+        self.buttons = buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
         )
-        buttons.addButton(button("Remove", self._remove), QDialogButtonBox.ButtonRole.DestructiveRole)
+        buttons.addButton(self.remove, QDialogButtonBox.ButtonRole.DestructiveRole)
         buttons.accepted.connect(self._keep)
         buttons.rejected.connect(self.reject)
         self.setLayout(column(form, self.complaint, buttons, margin=14))

@@ -88,7 +88,7 @@ class Sketch(QObject):
 
     def paint(self, painter: QPainter, time: float) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.highlight and abs(self.highlight[0] - time) < 0.05:
+        if self.highlight and abs(self.highlight[0] - time) < 1e-3:
             painter.setPen(QPen(QColor(ALERT), 3))
             painter.drawRect(self._polygon(self.highlight[1].reshape(2, 2)).boundingRect())
         painter.setPen(QPen(QColor(*REGION), 2, Qt.PenStyle.DashLine))

@@ -52,7 +52,7 @@ class Surveyor(QObject):
         if self.survey and self.survey.finished:
             totals = (f"{count.region.name}: {count.summary}" for count in analysis.counts_at(math.inf))
             return "\n".join(["In the whole file:", *totals])
-        return f"Counted up to {clock(analysis.time)} so far."
+        return f"Counted up to {clock(analysis.time)}{' so far' if self.running else ', where it failed'}."
 
     def ask(self) -> None:
         self._asked_for = self._session.source

@@ -1,18 +1,27 @@
 """The position slider of a video file, with what a survey has found drawn under it."""
 
+import html
 import math
+from typing import NamedTuple
 
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QPixmap
 from PyQt6.QtWidgets import QWidget
 
-from detector.drawing.palette import REGION, class_colour
+from detector.drawing.palette import class_colour
 from detector.pipeline.analysis import Analysis
+from detector.system.wording import listed
 from gui.style.theme import ACCENT, ALERT
 from gui.widgets import SLIDER_INSET, Slider, column
 
 _MOST_CLASSES = 4
 _LANE, _GAP = 4, 1
+
+
+class Lane(NamedTuple):
+    title: str
+    bars: list[tuple[float, float, QColor]]
+    """Start, end and colour."""
 
 
 class Timeline(QWidget):
@@ -21,7 +30,7 @@ class Timeline(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.slider = Slider("Position", 0, 0)
-        self.lanes: list[list[tuple[float, float, QColor]]] = []
+        self.lanes: list[Lane] = []
         self._stretch = (0.0, math.inf)
         self._surveyed = 0.0
         self._drawn: tuple[object, QPixmap] | None = None
@@ -32,14 +41,12 @@ class Timeline(QWidget):
         self.update()
 
     def show_analysis(self, analysis: Analysis | None) -> None:
-        self.lanes, self._drawn = _lanes(analysis) if analysis else [], None
+        ink = self.palette().color(QPalette.ColorRole.Text)
+        self.lanes, self._drawn = _lanes(analysis, ink) if analysis else [], None
         self._surveyed = analysis.end if analysis else 0.0
         self.setContentsMargins(0, 0, 0, len(self.lanes) * (_LANE + _GAP))
-        self.setToolTip(
-            "Each class has a bar of its colour. The last bar has crossings, and in red the blur to check."
-            if analysis
-            else ""
-        )
+        titles = "<br>".join(html.escape(lane.title) for lane in self.lanes)
+        self.setToolTip(titles and f"<qt>The bars show, from the top:<br>{titles}</qt>")
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -62,7 +69,7 @@ class Timeline(QWidget):
             with QPainter(picture) as painter:
                 for number, lane in enumerate(self.lanes):
                     top = self.height() - (len(self.lanes) - number) * (_LANE + _GAP)
-                    for start, end, colour in [(0, self._surveyed, track), *lane]:
+                    for start, end, colour in [(0, self._surveyed, track), *lane.bars]:
                         painter.fillRect(self._bar(start, end, top, _LANE), colour)
             self._drawn = drawn_for, picture
         return self._drawn[1]
@@ -73,14 +80,22 @@ class Timeline(QWidget):
         return QRectF(SLIDER_INSET + left, top, max(right - left, 2), height)
 
 
-def _lanes(analysis: Analysis) -> list[list[tuple[float, float, QColor]]]:
+def _lanes(analysis: Analysis, ink: QColor) -> list[Lane]:
     spans = analysis.spans
-    commonest = sorted(spans, key=lambda label: -sum(span.frames for span in spans[label]))
-    lanes: list[list[tuple[float, float, QColor]]] = [[] for _ in commonest[:_MOST_CLASSES]]
-    for rank, label in enumerate(commonest):  # The rarer classes share the last lane.
-        colour = QColor(*class_colour(label))
-        lanes[min(rank, _MOST_CLASSES - 1)] += [(span.start, span.end, colour) for span in spans[label]]
-    crossing, alert = QColor(*REGION), QColor(ALERT)
-    ticks = [(time, time, crossing) for time, each in analysis.crossings if each.direction != "lost"]
-    ticks += [(moment.time, moment.time, alert) for moment in analysis.reviewer.moments]
-    return [*lanes, ticks]
+    labels = sorted(spans, key=lambda label: -sum(span.frames for span in spans[label]))
+    # The rarer classes share a lane.
+    groups = [*([label] for label in labels[: _MOST_CLASSES - 1]), labels[_MOST_CLASSES - 1 :]]
+    lanes = [
+        Lane(
+            listed(group),
+            [
+                (span.start, span.end, QColor(*class_colour(label)))
+                for label in group
+                for span in spans[label]
+            ],
+        )
+        for group in filter(None, groups)
+    ]
+    crossings = [(time, time, ink) for time, crossing in analysis.crossings if crossing.direction != "lost"]
+    to_check = [(moment.time, moment.time, QColor(ALERT)) for moment in analysis.reviewer.moments]
+    return [*lanes, Lane("crossings, and in red the blur to check", crossings + to_check)]

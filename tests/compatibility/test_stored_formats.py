@@ -42,7 +42,7 @@ def test_settings():
     )
     preferences, complaint = Preferences.load()
     assert (preferences.settings.conf, preferences.resolution, complaint) == (0.4, (640, 480), None)
-    assert preferences.regions_of("a.mp4")[0].name == "door"
+    assert preferences.marks_of("a.mp4")[0].name == "door"
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"version": 1, "conf": "high"}', '{"version": 999}'])

@@ -56,8 +56,8 @@ def test_settings_keep_every_sources_lines_and_lose_their_secrets():
     )
     regions = detector.load_regions("regions.json")
     assert [region.name for region in regions] == ["door", "mat"]
-    assert preferences.regions_of(source_key(parse_source("rtmp://host/live/back"))) == regions
-    assert preferences.regions_of(source_key(parse_source("rtmp://host/live/front"))) == regions[:1]
+    assert preferences.marks_of(source_key(parse_source("rtmp://host/live/back"))) == regions
+    assert preferences.marks_of(source_key(parse_source("rtmp://host/live/front"))) == regions[:1]
     assert "front" not in repr(preferences)
 
 

@@ -3,9 +3,12 @@ import threading
 import pytest
 from PyQt6.QtWidgets import QFileDialog
 
+from detector.media.sources import SAMPLE, Video
 from gui.launch import prepare_for_qt
 from gui.preferences import Launch
+from gui.watch import model_picker
 from gui.window import Window
+from tests.helpers.window import frame, labels
 
 prepare_for_qt()
 
@@ -50,3 +53,18 @@ def answer(monkeypatch):
         return path
 
     return answer
+
+
+@pytest.fixture
+def paused(open_window, until):
+    window = open_window(Video(SAMPLE))
+    window.session.player.step(forward=False)
+    window.session.player.seek(0)
+    until(lambda: frame(window) == 0 and "cat" in labels(window) and window.exports.copy.isEnabled())
+    return window
+
+
+@pytest.fixture
+def use_model(monkeypatch):
+    """Makes every name load this model."""
+    return lambda model: monkeypatch.setattr(model_picker, "load_model", lambda *_, **__: model)

@@ -6,41 +6,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QMimeData, QPoint, QPointF, QSize, Qt, QUrl
+from PyQt6.QtCore import QMimeData, QPointF, QSize, Qt, QUrl
 from PyQt6.QtGui import QDesktopServices, QDropEvent
 from PyQt6.QtWidgets import QApplication, QInputDialog, QLabel
 
 from detector.datasets.reader import read_for_scoring
 from detector.media.photos import read_header
 from detector.media.sources import SAMPLE, Video, parse_source
-from detector.tracking.regions import Region, load_regions
+from detector.tracking.regions import Region
 from gui.help import Manual
 from gui.preferences import Preferences, preferences_file
-from gui.watch import model_picker
 from gui.watch.class_list import BLUR, COUNT, NAME
 from tests.helpers.media import frame_times, pictures, streams
 from tests.helpers.stream_server import PASSWORD, mjpeg_camera
-from tests.helpers.support import ScriptedModel, lookonce, needs, read_table, succeeded
-
-LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-
-
-def labels(window, model=0):
-    view = window.stage.view
-    return view.results[model].detections.labels if view and len(view.results) > model else []
-
-
-def frame(window):
-    return window.stage.view and window.stage.view.feed_frame.frame.index
-
-
-@pytest.fixture
-def paused(open_window, until):
-    window = open_window(Video(SAMPLE))
-    window.session.player.step(forward=False)
-    window.session.player.seek(0)
-    until(lambda: frame(window) == 0 and "cat" in labels(window) and window.exports.copy.isEnabled())
-    return window
+from tests.helpers.support import ScriptedModel, needs
+from tests.helpers.window import LEFT, PLAIN, frame, labels
 
 
 def test_a_newcomer_without_a_camera_sees_boxes_on_the_sample(open_window, until, monkeypatch):
@@ -75,9 +55,9 @@ def test_keys_step_and_seek_and_controls_act_on_a_paused_frame(paused, until, qt
     until(lambda: len(labels(paused)) > before)
     paused.sidebar.classes.items["cat"].setCheckState(NAME, Qt.CheckState.Unchecked)
     until(lambda: "cat" not in labels(paused))
+    assert paused.stage.view.inference is inference
     paused.sidebar.classes.items["cat"].setCheckState(BLUR, Qt.CheckState.Checked)
     until(lambda: len(paused.stage.view.results[0].blurred))
-    assert paused.stage.view.inference is inference
     paused.transport.position.setValue(4000)
     until(lambda: frame(paused) == 120)
 
@@ -183,38 +163,6 @@ def test_a_recording_lasts_as_long_as_it_ran_through_a_change_of_source_and_a_cl
     assert np.abs(pictures(path)[-1] - pictures(path)[0]).mean() < 12
 
 
-def test_lines_and_zones_are_drawn_counted_and_saved_for_the_command(paused, until, answer, tmp_path, qtbot):
-    (pane,) = paused.stage.view.panes
-
-    def click(*points):
-        for x, y in points:
-            qtbot.mouseClick(
-                paused.stage,
-                LEFT,
-                pos=QPoint(
-                    pane.left + round(x * pane.bgra.shape[1]), pane.top + round(y * pane.bgra.shape[0])
-                ),
-            )
-
-    paused.regions.line.trigger()
-    click((0.6, 0.02), (0.6, 0.5))
-    paused.regions.zone.trigger()
-    click((0.1, 0.1), (0.4, 0.1), (0.3, 0.9), (0.1, 0.1))
-    paused.transport.play.trigger()
-    until(lambda: "line 1: cat 1 in" in paused.sidebar.counts.text())
-    for command, name in ((paused.regions.save, "r.json"), (paused.regions.counts, "c.csv")):
-        answer(tmp_path / name)
-        command.trigger()
-    line, zone = load_regions(tmp_path / "r.json")
-    np.testing.assert_allclose(line.points, [(0.6, 0.02), (0.6, 0.5)], atol=0.003)
-    assert len(zone.points) == 3
-    assert ("line 1", "cat") in [(row["region"], row["label"]) for row in read_table(tmp_path / "c.csv")]
-    assert (
-        "line 1: cat 1 in, 1 out"
-        in succeeded(lookonce("annotate", "sample", "--no-copy", "--regions", tmp_path / "r.json")).stdout
-    )
-
-
 def test_two_models_are_compared_searched_exported_and_reported(paused, until, answer, tmp_path, monkeypatch):
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)
     paused.picker.load(["nano", "nano-float"])
@@ -237,10 +185,8 @@ def test_two_models_are_compared_searched_exported_and_reported(paused, until, a
     until(lambda: len(paused.stage.view.panes) == 1)
 
 
-def test_the_iou_slider_is_off_for_a_model_without_nms(paused, until, monkeypatch):
-    monkeypatch.setattr(
-        model_picker, "load_model", lambda *_: ScriptedModel(lambda _: [[0, 0, 9, 9, 0.9, 1]], uses_nms=False)
-    )
+def test_the_iou_slider_is_off_for_a_model_without_nms(paused, until, use_model):
+    use_model(ScriptedModel(lambda _: [[0, 0, 9, 9, 0.9, 1]], uses_nms=False))
     paused.picker.load(["other"])
     until(lambda: labels(paused) == ["dog"])
     assert not paused.sidebar.iou.isEnabled()
@@ -287,8 +233,8 @@ def test_lines_and_settings_are_saved_as_they_change_and_two_windows_keep_each_o
 ):
     Image.fromarray(photo).save(tmp_path / "a.png")
     other = open_window(parse_source(tmp_path / "a.png"), conf=0.9)
-    paused.session.set_regions((Region("door", ((0, 0), (1, 1))),))
+    paused.session.set_marks((Region("door", ((0, 0), (1, 1))),))
     paused.sidebar.iou.slider.setValue(70)
-    other.session.set_regions((Region("gate", ((0, 1), (1, 0))),))
+    other.session.set_marks((Region("gate", ((0, 1), (1, 0))),))
     until(lambda: len(Preferences.load()[0].regions) == 2 and Preferences.load()[0].iou == 0.7)
     assert Preferences.load()[0].conf == 0.25

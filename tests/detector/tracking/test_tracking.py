@@ -6,36 +6,9 @@ from detector.drawing.compose import compose_rgb
 from detector.media.picture import Frame, Still
 from detector.pipeline.job import Job
 from detector.pipeline.run import run_video
-from detector.tracking.regions import Region, encode_regions, load_regions
 from tests.helpers import mot
+from tests.helpers.square import follow
 from tests.helpers.support import ScriptedModel, needs, shared
-
-TEXTURE = np.kron(
-    np.random.default_rng(0).integers(100, 255, (10, 10, 3), np.uint8), np.ones((4, 4, 1), np.uint8)
-)
-LINE = Region("door", ((0.5, 0.6), (0.5, 0.0)))
-ZONE = Region("mat", ((0.4, 0), (0.6, 0), (0.6, 1), (0.4, 1)))
-
-
-def follow(xs, y=50, missed=(), see=None, **options):
-    """The results for a textured square whose left edge is at each of `xs` in turn."""
-    rows = {}
-
-    def frames():
-        for index, x in enumerate(xs):
-            pixels = np.zeros((200, 400, 3), np.uint8)
-            pixels[y : y + 40, x : x + 40] = TEXTURE
-            picture = Still(pixels)
-            rows[picture] = [] if index in missed else [[x, y, x + 40, y + 40, 0.9, 0]]
-            rows[picture] = see(index, rows[picture]) if see else rows[picture]
-            yield Frame(picture, index, index / 30, 1 / 30)
-
-    stream = run_video(Job.of([ScriptedModel(rows.get)], **options), frames())
-    return [result for (result,) in stream]
-
-
-def crossings(results):
-    return [(each.region, each.direction) for result in results for each in result.crossings]
 
 
 def test_an_id_survives_missed_frames_and_one_odd_label():
@@ -57,29 +30,6 @@ def test_tracked_boxes_shake_less():
         [r.detections.boxes[0] for r in follow([99] * 40, track=on, see=shaky)] for on in (False, True)
     )
     assert np.diff(tracked, axis=0).std() < 0.6 * np.diff(raw, axis=0).std()
-
-
-def test_a_line_counts_each_direction_once_and_ignores_dithering():
-    xs = [*range(140, 180, 4), *[179, 181] * 5, *range(184, 220, 4), *range(220, 140, -4)]
-    results = follow(xs, regions=(LINE,))
-    assert crossings(results) == [("door", "in"), ("door", "out")]
-    assert results[-1].counts[0].totals == {("in", "person"): 1, ("out", "person"): 1}
-
-
-def test_a_crossing_while_unseen_counts_but_passing_the_lines_end_does_not():
-    assert crossings(follow(range(120, 240, 4), regions=(LINE,), missed=range(13, 18))) == [("door", "in")]
-    assert crossings(follow(range(120, 240, 4), regions=(LINE,), y=150)) == []
-
-
-def test_a_zone_counts_entering_presence_and_leaving():
-    results = follow(range(100, 260, 4), regions=(ZONE,))
-    assert crossings(results) == [("mat", "in"), ("mat", "out")]
-    assert [results[at].counts[0].present for at in (0, 20, -1)] == [0, 1, 0]
-
-
-def test_regions_survive_their_file(tmp_path):
-    (tmp_path / "r.json").write_bytes(encode_regions([LINE, ZONE]))
-    assert load_regions(tmp_path / "r.json") == (LINE, ZONE)
 
 
 def test_blur_follows_an_object_through_missed_frames_even_if_its_class_is_hidden():

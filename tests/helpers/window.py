@@ -1,0 +1,36 @@
+"""Reading the window, and using the mouse on its picture."""
+
+from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtTest import QTest
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def labels(window, model=0):
+    view = window.stage.view
+    return view.results[model].detections.labels if view and len(view.results) > model else []
+
+
+def frame(window):
+    return window.stage.view and window.stage.view.feed_frame.frame.index
+
+
+def _on_stage(window, point):
+    pane = window.stage.view.panes[0]
+    height, width = pane.bgra.shape[:2]
+    return QPoint(pane.left + round(point[0] * width), pane.top + round(point[1] * height))
+
+
+def click(window, *points):
+    """Points are fractions of the picture."""
+    for point in points:
+        QTest.mouseClick(window.stage, LEFT, pos=_on_stage(window, point))
+
+
+def double_click(window, point):
+    QTest.mouseDClick(window.stage, LEFT, pos=_on_stage(window, point))
+
+
+def drag(window, start, end):
+    QTest.mousePress(window.stage, LEFT, pos=_on_stage(window, start))
+    QTest.mouseRelease(window.stage, LEFT, pos=_on_stage(window, end))
