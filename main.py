@@ -10,13 +10,14 @@ from detector.commands.annotate import annotate
 from detector.commands.bench import bench
 from detector.commands.compare import compare
 from detector.commands.evaluate import evaluate
+from detector.commands.export import export
 from detector.commands.label import label
 from detector.commands.terminal import arguments, out, run_and_exit
-from gui.command import complain_in_a_box, view
+from gui.command import complain_in_a_box, edit, view
 from training.commands.anchors import anchors
 from training.commands.train import train
 
-COMMANDS = (view, annotate, evaluate, compare, train, anchors, label, bench)
+COMMANDS = (view, annotate, edit, train, evaluate, compare, export, label, anchors, bench)
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for command in COMMANDS:

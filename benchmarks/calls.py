@@ -4,7 +4,6 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import cache
 from statistics import median
 from typing import Any, NamedTuple
@@ -14,14 +13,15 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import detector
-from benchmarks.harness import DATA, PEER, ROOT, VIDEOS, export_peer, row, scratch
+from benchmarks.harness import DATA, EQUAL_SIZE, PEER, ROOT, VIDEOS, export_peer, row, scratch
 from detector.datasets.reader import read_for_scoring
 from detector.evaluation.model_result import evaluate_models
+from detector.pipeline.job import Job
 from detector.settings import SCORING
 from detector.system.progress import Progress
 
 _ROUNDS, _ROUND_SECONDS = 5, 0.2
-_PLOTTED_SIZES = (256, 416, 640)
+_PLOTTED_SIZES = (256, EQUAL_SIZE, 416, 640)
 
 
 class Contender(NamedTuple):
@@ -74,8 +74,7 @@ def main() -> None:
         openvino = {size: Contender(False, export_peer("openvino", size)) for size in _PLOTTED_SIZES}
         field = [
             Contender(True, "nano"),
-            openvino[416],
-            Contender(False, export_peer("onnx", 416)),
+            openvino[EQUAL_SIZE],
             Contender(True, PEER),
             Contender(False, PEER),
         ]
@@ -84,9 +83,8 @@ def main() -> None:
             "Scene",
             "Confidence",
             "nano",
-            "Peer, OpenVINO 416",
+            "Peer, fastest at equal accuracy",
             "Ratio",
-            "Peer, ONNX 416",
             "yolo11n.pt here",
             "Peer, defaults",
             "Ratio",
@@ -96,7 +94,7 @@ def main() -> None:
             (720, "crowded", 0.01),
         ]
         for height, scene, conf in cases:
-            nano, best, onnx, converted, default = race(field, scene, height, conf)
+            nano, best, converted, default = race(field, scene, height, conf)
             row(
                 f"{height}p",
                 scene,
@@ -104,7 +102,6 @@ def main() -> None:
                 nano,
                 best,
                 best / nano,
-                onnx,
                 converted,
                 default,
                 default / converted,
@@ -117,9 +114,8 @@ def _plot(race: Callable[[list[Contender]], list[float]], openvino: dict[int, Co
 
     @cache
     def accuracy(model: str, size: int) -> float:
-        (model_result,) = evaluate_models(
-            [_load(True, model).model], dataset, replace(SCORING, size=size), Progress()
-        )
+        job = Job.of([_load(True, model).model], SCORING, size=size)
+        (model_result,) = evaluate_models(job, dataset, Progress())
         return 100 * model_result.evaluation.overall.coco_ap
 
     curves = {

@@ -3,8 +3,20 @@
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import PEER, VIDEOS, Command, export_peer, lookonce, row, run, scratch, yolo
+from benchmarks.harness import (
+    EQUAL_SIZE,
+    PEER,
+    VIDEOS,
+    Command,
+    export_peer,
+    lookonce,
+    row,
+    run,
+    scratch,
+    yolo,
+)
 from detector.media.video.writer import X264
+from detector.tracking.regions import Region, encode_regions
 
 _ROUNDS = 3
 
@@ -30,7 +42,8 @@ def main() -> None:
         run(ffmpeg("-i", street, "-frames:v", 1, "photo.jpg"))
         run(ffmpeg("-i", street, "-vf", "scale=854:480", "-preset", "veryfast", "480p.mp4"))
         run(ffmpeg("-i", street, "-t", 3, "-vf", "scale=3840:2160", "-preset", "veryfast", "4k.mp4"))
-        best = {format: export_peer(format, 416) for format in ("openvino", "onnx")}
+        best = export_peer("openvino", EQUAL_SIZE)
+        Path("line.json").write_bytes(encode_regions([Region("middle", ((0.5, 0), (0.5, 1)))]))
         videos = {
             "720p": VIDEOS / "street-720p.mp4",
             "1080p": street,
@@ -42,26 +55,28 @@ def main() -> None:
         for title, video in videos.items():
             annotate = lookonce("annotate", video, "-o", "out.mp4", "--overwrite")
             predict = yolo("predict", f"source={video}", "exist_ok=True")
-            quick = {
-                "ffmpeg": ffmpeg(
-                    "-i", video, "-preset", X264["preset"], "-crf", X264["crf"], "-c:a", "copy", "floor.mp4"
-                )
-            }
+            x264 = [word for name, value in X264.items() for word in (f"-{name}", value)]
+            quick = {"ffmpeg": ffmpeg("-i", video, *x264, "-c:a", "copy", "floor.mp4")}
             slow = {"yolo predict": [*predict, f"model={PEER}"]}
+            quick["yolo predict, fastest at equal accuracy"] = [*predict, f"model={best}"]
             if title == "720p":
                 quick["annotate --fast"] = [*annotate, "--fast"]
                 slow["annotate --track"] = [*annotate, "--track"]
                 slow["annotate --conf 0.01"] = [*annotate, "--conf", "0.01"]
-                slow["yolo predict imgsz=416"] = [*predict, f"model={PEER}", "imgsz=416"]
-                slow |= {
-                    f"yolo predict, {format} at 416": [*predict, f"model={model}"]
-                    for format, model in best.items()
-                }
+                slow["annotate --regions --report"] = [
+                    *annotate,
+                    "--regions",
+                    "line.json",
+                    "--report",
+                    "r.html",
+                ]
+                slow["annotate --blur person"] = [*annotate, "--blur", "person", "--no-boxes"]
             race(title, quick | {"annotate": annotate}, slow)
             row(title, "output over source size", Path("out.mp4").stat().st_size / video.stat().st_size, "")
         photo = {
             "annotate": lookonce("annotate", "photo.jpg", "--overwrite"),
             "yolo predict": yolo("predict", "source=photo.jpg", f"model={PEER}"),
+            "yolo predict, fastest at equal accuracy": yolo("predict", "source=photo.jpg", f"model={best}"),
         }
         race("One photo", photo, {})
 

@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 DATA, VIDEOS = SHARED / "data", SHARED / "data" / "video"
 PEER = "yolo11n.pt"
+EQUAL_SIZE = 288
+"""The input size at which the peer is as accurate as nano on coco-val."""
 
 Command = list[str | Path]
 

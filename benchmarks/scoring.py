@@ -10,7 +10,7 @@ from tests.helpers.coco_oracle import write_case
 def main() -> None:
     with scratch():
         truth, results = write_case(Path(), seed=0, images=5000, classes=80, most_predictions=294)
-        code = "import sys; from tests.data.coco_oracle import *; pycocotools_figures(*sys.argv[1:])"
+        code = "import sys; from tests.helpers.coco_oracle import *; pycocotools_figures(*sys.argv[1:])"
         ours, theirs = (
             run(lookonce("evaluate", truth, "--results", results)),
             run([sys.executable, "-c", code, truth, results]),

@@ -1,13 +1,13 @@
 """Time to an AP50 of 85 on BCCD's test split, beside `yolo train`. One evaluator scores both."""
 
 import json
+import shutil
 from pathlib import Path
 
 from benchmarks.harness import DATA, PEER, Command, lookonce, row, run, scratch, yolo
 from detector.datasets.discovery import find_splits
 from detector.datasets.reader import read_split
-from detector.datasets.writer import Labelled, write_labels
-from detector.detections import Detections
+from detector.datasets.writer import write_yolo
 
 BCCD = DATA / "bccd"
 _TARGET = 85
@@ -26,17 +26,9 @@ def ap50(title: str, command: Command, model: Path) -> tuple[float, float]:
 def bccd_as_yolo(root: Path) -> Path:
     dataset = read_split(BCCD, find_splits(BCCD), "trainval")
     (root / "images" / "train").mkdir(parents=True)
-    labelled = []
     for sample in dataset.samples:
-        (root / "images" / "train" / sample.image.name).write_bytes(sample.image.read_bytes())
-        labelled.append(
-            Labelled(
-                sample.image.name,
-                sample.size,
-                Detections(sample.boxes, sample.areas, sample.class_ids, dataset.names),
-            )
-        )
-    write_labels(root, labelled, "yolo", None, "BCCD")
+        shutil.copy(sample.image, root / "images" / "train")
+    write_yolo(root, {"train": dataset.samples}, dataset.names, "BCCD")
     return root / "data.yaml"
 
 

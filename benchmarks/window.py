@@ -13,6 +13,7 @@ from PyQt6.QtWidgets import QApplication
 from benchmarks.harness import PEER, VIDEOS, row, run, scratch, yolo
 from detector.media.sources import Source, Video, parse_source
 from detector.pipeline.live.view import View
+from detector.tracking.regions import Region
 from gui.launch import prepare_for_qt
 from gui.preferences import Launch
 from gui.window import Window
@@ -90,12 +91,15 @@ def main() -> None:
     app.setQuitOnLastWindowClosed(False)
     with scratch():
         os.environ["LOOKONCE_CONFIG"] = str(Path.cwd())
+        line = Region("middle", ((0.5, 0), (0.5, 1)))
         row("Source and model", "FPS", "Network runs a second", "Frame age at first, ms", "At the end")
         for title, source, speed, preferences in (
             ("720p at double speed", STREET, 2, {}),
             ("720p at double speed, confidence 0.01", STREET, 2, {"conf": 0.01}),
             ("1080p", VIDEOS / "street-1080p.mp4", 1, {}),
             ("720p, nano beside YOLO11n", STREET, 1, {"models": ["nano", PEER]}),
+            ("720p, counting", STREET, 1, {"regions": {str(STREET): [line.to_entry()]}}),
+            ("720p, blurring", STREET, 1, {"blur": ["person"]}),
             ("720p, DETR", STREET, 1, {"models": ["facebook/detr-resnet-50"]}),
         ):
             window = opened(Video(source), **preferences)

@@ -14,12 +14,18 @@ Choice = TypeVar("Choice")
 
 
 def action(
-    parent: QObject, text: str, run: Callable[[], object], shortcut: str = "", icon_name: str = ""
+    parent: QObject,
+    text: str,
+    run: Callable[[], object],
+    shortcut: str = "",
+    icon_name: str = "",
+    also: str = "",
 ) -> QAction:
+    """`also` is a second shortcut."""
     made = QAction(text, parent)
     made.triggered.connect(lambda: run())
     if shortcut:
-        made.setShortcut(shortcut)
+        made.setShortcuts([QKeySequence(each) for each in (shortcut, also) if each])
         made.setToolTip(
             f"{text.rstrip('…')} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
         )

@@ -1,9 +1,11 @@
-"""`lookonce view`, and `lookonce` alone."""
+"""`lookonce view`, `lookonce` alone, and `lookonce edit`."""
 
 import sys
+from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from detector.commands import options
 from detector.commands.terminal import complain
@@ -58,6 +60,39 @@ def view(
     opened, marks = parse_source(source) if source else None, load_regions(regions) if regions else None
     check_suit_source(marks or (), opened)
     launch(Launch(opened, preferences, marks, device, typed))
+
+
+def edit(
+    data: Annotated[Path, Argument(help="A video, a folder of photos, or a data set in any format.")],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", help="The folder to keep the labels in.", show_default="NAME-labels, beside it"
+        ),
+    ] = None,
+    model: options.ModelsOption = None,
+    conf: options.ConfOption = None,
+    device: options.DeviceOption = "cpu",
+) -> None:
+    """Label photos or a video, and train on them. With --model, it proposes boxes or shows its errors."""
+    from detector.commands.terminal import progress_bar
+    from detector.editing.opening import open_document
+    from detector.settings import Settings
+    from detector.system.files import user_path
+    from detector.system.hardware import Device
+    from detector.system.progress import Progress
+    from gui.launch import launch, prepare_for_qt
+    from gui.preferences import Launch
+
+    if model and len(model) > 2:
+        raise UserError("The editor shows one or two models. To score more, use: lookonce compare")
+    preferences = {} if conf is None else {"conf": Settings(conf=conf).conf}
+    Device.parse(device)
+    prepare_for_qt()
+    with progress_bar("Opening") as update:
+        document = open_document(user_path(data), output and user_path(output), Progress(update=update))
+    with closing(document):
+        launch(Launch(preferences=preferences, device=device, document=document, editor_models=model or []))
 
 
 def complain_in_a_box(line: str) -> None:

@@ -61,17 +61,21 @@ def launch(request: Launch) -> None:
 
     app = QApplication(["lookonce"])
     app.setWindowIcon(app_icon())
+    app.setQuitOnLastWindowClosed(False)
     window = Window(request)
     window.closed.connect(lambda: app.exit())
 
     def show_failure(error: BaseException | None) -> None:
         if error:
-            window.tasks.failed.emit(explain(error))
+            window.show_failure(explain(error))
 
     sys.excepthook = lambda _kind, error, _trace: show_failure(error)  # PyQt would abort.
     threading.excepthook = lambda failure: show_failure(failure.exc_value)
     with _closing_on_signals(window.close):
-        window.show()
+        if request.document:
+            window.labelling.edit(request.document, request.editor_models)
+        else:
+            window.show()
         app.exec()
 
 

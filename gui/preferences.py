@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
@@ -17,6 +17,9 @@ from detector.settings import Settings
 from detector.system.files import patiently, unused_name, write_json
 from detector.system.redaction import address_key, redact
 from detector.tracking.regions import Mark, mark_from_entry
+
+if TYPE_CHECKING:
+    from detector.editing.document import Document
 
 PREFERENCES_VERSION = 2
 _MOST_RECENT = 8
@@ -126,3 +129,6 @@ class Launch:
     device: str = "cpu"
     options: dict[str, Any] = field(default_factory=dict)
     """Those of `preferences` that only a job can check."""
+    document: "Document | None" = None
+    """To open in the editor, which then shows in place of the main window."""
+    editor_models: list[str] = field(default_factory=list)

@@ -23,6 +23,7 @@ from gui.banner import Banner
 from gui.compare.tools import CompareTools
 from gui.dialogs import Dialogs
 from gui.help import Help
+from gui.label.switch import LabelSwitch
 from gui.menus import Entries, add_menu_bar, add_tool_bar
 from gui.preferences import Launch, Preferences
 from gui.style.icons import app_icon
@@ -73,6 +74,7 @@ class Window(QMainWindow):
         )
         self.welcome = Welcome(self.session.open, self.sources.ask_for_file)
         self.training = TrainDialog(self, dialogs)
+        self.labelling = LabelSwitch(self, self.session, self.picker, self.tasks, dialogs, preferences)
         self.help = Help(self, self.session, self.banner)
         self._lay_out()
         self._connect()
@@ -126,14 +128,35 @@ class Window(QMainWindow):
                 ],
                 "&Detection": self.sidebar.commands,
                 "D&raw": regions.commands,
-                "&Models": [compare, self.comparing.video_report, self.comparing.dataset_report, None, train],
+                "&Models": [
+                    compare,
+                    self.comparing.video_report,
+                    self.comparing.dataset_report,
+                    None,
+                    self.labelling.menu,
+                    train,
+                ],
                 "&View": view,
                 "&Help": self.help.commands,
             },
         )
         opening: Entries = [sources.file, sources.cameras, sources.stream]
         saving = [exports.snapshot, exports.record, exports.copy]
-        add_tool_bar(self, [*opening, None, *saving, None, regions.line, regions.zone, None, compare, train])
+        add_tool_bar(
+            self,
+            [
+                *opening,
+                None,
+                *saving,
+                None,
+                regions.line,
+                regions.zone,
+                None,
+                self.labelling.menu,
+                train,
+                compare,
+            ],
+        )
         self.addAction(action(self, "Cancel", self.escape, "Esc"))
 
     def _toggle_controls(self) -> None:
@@ -158,6 +181,7 @@ class Window(QMainWindow):
         self.surveyor.advanced.connect(self._refresh)
         self.surveyor.failed.connect(self.banner.add_error)
         self.tasks.failed.connect(self.banner.show_error)
+        self.training.trained.connect(self.picker.offer)
         self.training.model_wanted.connect(
             lambda path: self.picker.load([self.preferences.models[0], str(path)])
         )
@@ -249,6 +273,11 @@ class Window(QMainWindow):
         self.regions.refresh()
         self.moments.refresh()
 
+    def show_failure(self, text: str) -> None:
+        """From any thread, in whichever window is on show."""
+        editor = self.labelling.editor
+        (editor.tasks if editor and editor.isVisible() else self.tasks).failed.emit(text)
+
     def set_theme(self, theme: str) -> None:
         self.preferences.theme = theme
         apply_theme(theme)
@@ -283,6 +312,7 @@ class Window(QMainWindow):
         self.preferences.geometry = self.saveGeometry().toBase64().data().decode()
         self.hide()
         self.training.hide()
+        self.labelling.close()
         self.session.engine.open(None)
         self.tasks.stop_all()
         self.surveyor.close()

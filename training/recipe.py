@@ -34,6 +34,10 @@ class Recipe:
     decay: float = 0.06
     mosaic: float = 0.7
     mix_up: float = 0.17
+    upside_down: float = 0.0
+    """The share of photos that are flipped top to bottom."""
+    aimed: float = 0.0
+    """The share of mosaic tiles that are placed to show an object, of each class equally often."""
     seed: int = 0
     freeze_batch_norm: bool = False
     """Leaves batch normalisation's statistics as they came. Small batches estimate them worse."""

@@ -24,14 +24,15 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], footer: 
     out.print(table)
 
 
-def print_evaluation(evaluation: Evaluation) -> None:
+def print_evaluation(evaluation: Evaluation, advice: str | None = None) -> None:
+    """`advice` takes the place of that which the errors suggest."""
     *rows, overall = (
         [row.name, f"{row.objects:,}", *_points(row), diagnose(row).verdict]
         for row in (*evaluation.classes.values(), evaluation.overall)
     )
     print_table(["Class", "Objects", *METRICS.values(), "Diagnosis"], rows, overall)
     out.print(f"Precision, recall and errors are at IoU 0.5 and confidence {evaluation.conf:g}.")
-    out.print(summary(evaluation))
+    out.print(advice or summary(evaluation))
 
 
 def print_dataset_comparison(comparison: DatasetComparison) -> None:

@@ -27,6 +27,13 @@ class Label(NamedTuple):
     area: float | None = None
 
 
+class VideoTime(NamedTuple):
+    """Where a frame was taken from."""
+
+    video: Path
+    time: float
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     image: Path
@@ -38,9 +45,12 @@ class Sample:
     difficult: Mask
     areas: Floats
     """What COCO sorts objects into small, medium and large by: the mask's area, if one is given."""
+    video_time: VideoTime | None = None
 
     @classmethod
-    def of(cls, image: Path, size: Size, labels: Sequence[Label]) -> "Sample":
+    def of(
+        cls, image: Path, size: Size, labels: Sequence[Label], video_time: VideoTime | None = None
+    ) -> "Sample":
         boxes = np.array([label.box for label in labels], np.float64).reshape(-1, 4)
         given_areas = np.array([label.area for label in labels], np.float64)
         return cls(
@@ -51,6 +61,7 @@ class Sample:
             np.array([label.crowd for label in labels], bool),
             np.array([label.difficult for label in labels], bool),
             np.where(np.isnan(given_areas), area(boxes), given_areas),
+            video_time,
         )
 
 

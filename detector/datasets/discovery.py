@@ -36,6 +36,10 @@ _WHOLE_SET_PARSERS = {"CVAT": cvat.parse, "Label Studio": label_studio.parse, "C
 _SAME_WITHIN_PIXELS = 2.0
 
 
+class NoLabels(UserError):
+    """Whatever else the folder holds."""
+
+
 def find_splits(path: Path, with_images: bool = True) -> Splits:
     if not path.exists():
         raise UserError(f"There is no data set at {path}. Check the path.")
@@ -133,7 +137,7 @@ def _with_images_near(inventory: Inventory, file: Path) -> Inventory:
 def _not_a_data_set(path: Path, label_sets: Sequence[LabelSet]) -> UserError:
     if orphans := [file for each in label_sets for file in each.orphans]:
         return UserError(f"No image in {path} goes with its labels: {listed(orphans, 3)}. Add the images.")
-    return UserError(
+    return NoLabels(
         f"{path} is not a data set. Give a folder or a file with labels as COCO, Pascal VOC, YOLO, "
         "CVAT, Label Studio, labelme or CreateML."
     )

@@ -35,6 +35,21 @@ def class_colour(name: str) -> Colour:
     return _CLASSES[zlib.crc32(canonical(name).encode()) % len(_CLASSES)]
 
 
+@lru_cache(maxsize=8)
+def distinct_colours(names: tuple[str, ...]) -> dict[str, Colour]:
+    """Each class's own colour, unless an earlier class has it and another is free."""
+    colours: dict[str, Colour] = {}
+    for name in names:
+        free = (colour for colour in (class_colour(name), *_CLASSES) if colour not in colours.values())
+        colours[name] = next(free, class_colour(name))
+    return colours
+
+
+def finding_colour(kind: str) -> Colour:
+    """Green for a hit, amber for a miss, and red for a box that is wrong."""
+    return {"hit": (52, 211, 153), "missed": (255, 176, 0)}.get(kind, DISPUTED)
+
+
 def ink_on(background: Colour) -> Colour:
     red, green, blue = background
     return INK if 0.299 * red + 0.587 * green + 0.114 * blue > 125 else WHITE

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from detector.evaluation.scoring import Evaluation, Row
 
 _NOTABLE_GAP = 0.2
+_LEAST_USEFUL_CONF = 0.02
 _LOOSE_RATIO = 0.5
 """COCO AP under this share of AP50 means that objects are found but not fitted."""
 
@@ -65,7 +66,7 @@ def diagnose(row: Row) -> Diagnosis:
 
 def summary(evaluation: Evaluation) -> str:
     diagnosis = diagnose(evaluation.overall)
-    return (
-        f"{diagnosis.finding} Next: {diagnosis.experiment}. "
-        f"F1 is best ({evaluation.best_f1:.2f}) at --conf {evaluation.best_f1_conf:.2f}."
-    )
+    text = f"{diagnosis.finding} Next: {diagnosis.experiment}."
+    if evaluation.best_f1_conf < _LEAST_USEFUL_CONF:
+        return text
+    return f"{text} F1 is best ({evaluation.best_f1:.2f}) at --conf {evaluation.best_f1_conf:.2f}."

@@ -60,6 +60,7 @@ class Evaluation:
     """By class id, for the scored classes that have objects."""
     coco_details: dict[str, float | None]
     """AP and average recall by object size and by boxes allowed. None where there is no such object."""
+    scored: Mask
     conf: float
     """Where precision, recall and errors were counted."""
     best_f1: float
@@ -77,9 +78,9 @@ def score(
     """Scores each sample's detections, whose class ids are the data set's, on the `scored` classes."""
     classes = len(dataset.names)
     ground_truth, predictions = GroundTruth.of(dataset.samples), Predictions.of(detections)
-    if scored is not None:
-        ground_truth = ground_truth[scored[ground_truth.class_ids]]
-        predictions = predictions[scored[predictions.class_ids]]
+    scored = np.ones(classes, bool) if scored is None else scored
+    ground_truth = ground_truth[scored[ground_truth.class_ids]]
+    predictions = predictions[scored[predictions.class_ids]]
     pairs = overlaps(predictions, ground_truth, MATCH_IOU)
     spans = class_spans(predictions, classes)
 
@@ -102,6 +103,7 @@ def score(
         overall=_row("all", np.arange(classes), aps.sum(axis=0) / max(len(aps), 1), objects, mistakes),
         classes=rows,
         coco_details=coco.details(coco_verdicts, objects),
+        scored=scored,
         conf=conf,
         best_f1=best_f1,
         best_f1_conf=best_f1_conf,

@@ -1,30 +1,31 @@
 """Frames and a model's boxes as a data set that `train` reads. A large model can so teach a small one."""
 
 import math
-import shutil
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import compress
 from numbers import Real
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import get_args
 
-from detector.datasets.writer import Format, Labelled, write_labels
+from detector.classes import selection
+from detector.datasets.dataset import Label, Sample
+from detector.datasets.writer import Format, SamplesBySplit, claim_draft, finish_draft, write_coco, write_yolo
 from detector.drawing.compose import blurred_rgb
 from detector.errors import UserError
 from detector.media.photos import write_image
-from detector.media.picture import Frame
+from detector.media.picture import spaced
 from detector.media.reader import open_source
 from detector.media.sources import File, Folder
 from detector.pipeline.job import Job
 from detector.pipeline.run import Results, run_source
 from detector.settings import check_number
 from detector.system.failures import log_failure
-from detector.system.files import partial_path
-from detector.system.outputs import Claims, OutputError
+from detector.system.outputs import Claims
 from detector.system.progress import Progress
 
-Timed = TypeVar("Timed", Frame, Results)
+_VALIDATION_SHARE = 0.1
 
 
 @dataclass
@@ -51,31 +52,47 @@ def label(
         )
     folder, summary = folder.resolve(), LabelSummary()
     with Claims() as claims:
-        draft = _claim_draft(claims, folder)
+        draft = claim_draft(claims, folder)
         files = source.contents(leave_out=draft)[0] if isinstance(source, Folder) else [source]
-        labelled: list[Labelled] = []
+        names, labelled = _names_kept(job), list[Sample]()
         with closing(_results(files, job, every, progress, summary.warnings)) as chosen:
             for stem, results in chosen:
                 result = results[0]
-                name = f"{len(labelled):06}-{stem[:60]}.jpg"
-                write_image(draft / "images" / "train" / name, blurred_rgb(*results))
-                labelled.append(Labelled(name, result.source.picture.size, result.detections))
+                image = draft / "images" / "train" / f"{len(labelled):06}-{stem[:60]}.jpg"
+                write_image(image, blurred_rgb(*results))
+                labels = [Label(each.box, names.index(each.label)) for each in result.detections]
+                labelled.append(Sample.of(image, result.source.picture.size, labels))
         if progress.stop.is_set():
             return summary
         if not labelled:
             raise UserError(summary.warnings[0])
-        summary.images, summary.boxes = len(labelled), sum(len(each.found) for each in labelled)
+        summary.images, summary.boxes = len(labelled), sum(len(each.boxes) for each in labelled)
         if not summary.boxes:
             raise UserError(
                 f"{job.title} found nothing in {source.title}, so there is no data set to write. "
                 "Lower the confidence threshold, or choose a model that knows these objects."
             )
         note = f"Model-labelled by {job.captions[0]} at confidence {job.settings.conf:g}."
-        write_labels(draft, labelled, format, job.settings.classes, note)
-        if folder.exists():
-            folder.rmdir()
-        draft.replace(folder)
+        (write_coco if format == "coco" else write_yolo)(draft, _in_splits(labelled), names, note)
+        finish_draft(draft, folder)
     return summary
+
+
+def _names_kept(job: Job) -> tuple[str, ...]:
+    names, classes = job.models[0].info.names, job.settings.classes
+    return tuple(compress(names, selection(names, classes))) if classes else names
+
+
+def _in_splits(samples: list[Sample]) -> SamplesBySplit:
+    """Neighbouring frames are nearly the same, so validation takes the last tenth and not a random one."""
+    cut = len(samples) - int(len(samples) * _VALIDATION_SHARE)
+    if not any(len(sample.boxes) for sample in samples[cut:]):
+        return {"train": samples}
+    folder = samples[0].image.parent.with_name("val")
+    folder.mkdir()
+    for sample in samples[cut:]:
+        sample.image.replace(folder / sample.image.name)
+    return {"train": samples[:cut], "val": samples[cut:]}
 
 
 def _check_request(job: Job, format: str, every: object) -> None:
@@ -87,19 +104,6 @@ def _check_request(job: Job, format: str, every: object) -> None:
             raise UserError(f"A data set holds only what the model finds in each image. Leave {option} out.")
 
 
-def _claim_draft(claims: Claims, folder: Path) -> Path:
-    """The folder to work in, which goes with the claims unless it has become `folder`."""
-    claims.name(folder)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise OutputError(f"{folder} already exists. Choose a new folder for the data set.")
-    draft = partial_path(folder)
-    if draft.exists():
-        raise OutputError(f"{draft} is left from another export. Remove it, or choose another folder.")
-    (draft / "images" / "train").mkdir(parents=True)
-    claims.callback(shutil.rmtree, draft, ignore_errors=True)
-    return draft
-
-
 def _results(
     files: Sequence[File], job: Job, every: float, progress: Progress, warnings: list[str]
 ) -> Generator[tuple[str, Results], None, None]:
@@ -107,9 +111,9 @@ def _results(
         try:
             with open_source(file) as reader:
                 # Blur follows people from frame to frame, so it needs the frames between the chosen ones.
-                frames = reader.frames if job.blur else _spaced(reader.frames, every)
+                frames = reader.frames if job.blur else spaced(reader.frames, every, lambda frame: frame)
                 with closing(run_source(job, file, frames)) as stream:
-                    for results in _spaced(stream, every):
+                    for results in spaced(stream, every, lambda results: results[0].source):
                         result = results[0]
                         if progress.stop.is_set():
                             return
@@ -119,12 +123,3 @@ def _results(
                 warnings += reader.warnings
         except UserError as error:
             warnings.append(log_failure(error))
-
-
-def _spaced(items: Iterable[Timed], every: float) -> Generator[Timed, None, None]:
-    due = 0.0
-    for item in items:
-        frame = item if isinstance(item, Frame) else item[0].source
-        if frame.time >= due:
-            due = frame.time + every - frame.duration / 2
-            yield item

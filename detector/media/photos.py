@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,11 +40,16 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+@cache
+def _teach_pillow_heic() -> None:
     import pillow_heif
 
     pillow_heif.register_heif_opener()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    _teach_pillow_heic()
     with path.open("rb") as file:
         try:
             with Image.open(_with_end_marker(file)) as image:

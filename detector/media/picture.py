@@ -1,8 +1,9 @@
 """What a model looks at: anything that gives upright RGB pixels at a requested size."""
 
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import cv2
 
@@ -62,3 +63,18 @@ def fit(size: Size, long_side: int) -> Size:
     """`size` scaled so that its longer side is `long_side`."""
     scale = long_side / max(size)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+Timed = TypeVar("Timed")
+
+
+def spaced(
+    items: Iterable[Timed], seconds: float, frame_of: Callable[[Timed], Frame]
+) -> Generator[Timed, None, None]:
+    """The first, and then one every so many seconds."""
+    due = 0.0
+    for item in items:
+        frame = frame_of(item)
+        if frame.time >= due:
+            due = frame.time + seconds - frame.duration / 2
+            yield item

@@ -56,6 +56,28 @@ def load_models(models: Sequence[str], device: str = "cpu") -> list[Model]:
     return [load_model(model, device) for model in models]
 
 
+def own_onnx_file(model: str) -> Path:
+    """The float network of one of our own models."""
+    path = RunFolder(user_path(model)).model if user_path(model).is_dir() else user_path(model)
+    if model in (NANO, NANO_FLOAT):
+        return NANO_ONNX
+    if path.is_file() and path.suffix.lower() == ".safetensors":
+        return _checkpoint_as_onnx(path)
+    if (
+        path.is_file()
+        and path.suffix.lower() == ".onnx"
+        and isinstance(_from_file(path, Device.parse("cpu")), YoloModel)
+    ):
+        return path
+    raise UserError(
+        f"{redact(model)} is not one of lookonce's own models. Give nano, a finished run or a checkpoint."
+    )
+
+
+def _checkpoint_as_onnx(checkpoint: Path) -> Path:
+    return _converted(f"own-{FORMAT_VERSION}", checkpoint, _export_checkpoint)
+
+
 def _quantised_nano() -> Model | None:
     """None where OpenVINO is not installed, or cannot run on this processor."""
     if not find_spec("openvino"):
@@ -82,7 +104,7 @@ def _from_file(path: Path, device: Device) -> Model:
     if suffix == ".safetensors" and (path.parent / "config.json").is_file():
         return _from_hub(str(path.parent), device)
     if suffix == ".safetensors":
-        return _from_onnx(name, _converted(f"own-{FORMAT_VERSION}", path, _export_checkpoint), device)
+        return _from_onnx(name, _checkpoint_as_onnx(path), device)
     if suffix in _TORCH_SUFFIXES:
         return (
             _from_ultralytics(name, path, device)

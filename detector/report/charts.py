@@ -76,7 +76,7 @@ def speed_against_accuracy(axes: Axes, results: Sequence[ModelResult]) -> None:
     axes.set(
         xlabel="milliseconds an image", ylabel="COCO AP", xlim=(0, None), ylim=(0, axes.get_ylim()[1] * 1.15)
     )
-    axes.legend(loc="lower right")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)  # Inside, its marks look like data.
 
 
 def _curves(axes: Axes, results: Sequence[ModelResult], class_ids: Sequence[int]) -> None:

@@ -11,7 +11,9 @@ from detector.detections import Detections
 from detector.drawing.canvas import Canvas
 from detector.drawing.compose import blurred_rgb
 from detector.drawing.painter import paint_boxes
+from detector.drawing.palette import finding_colour
 from detector.evaluation.dataset_comparison import DatasetComparison
+from detector.evaluation.mistakes import Finding, findings, tally
 from detector.evaluation.video_comparison import VideoComparison
 from detector.media.picture import Picture, Still, fit, shrunk
 from detector.ops.matching import agree
@@ -38,8 +40,16 @@ def jpeg_uri(pixels: Pixels) -> str:
     return data_uri(content.tobytes(), "image/jpeg")
 
 
-def _marks(found: Sequence[Detections]) -> Sequence[Mask | None]:
-    return agree(*found).only if len(found) == 2 else [None] * len(found)
+def _marked_panel(picture: Picture, marks: Sequence[Finding]) -> str:
+    pixels = shrunk(picture, fit(picture.size, _SIDE))
+    canvas = Canvas.on_rgb(pixels, picture.size)
+    rectangles = canvas.rectangles(np.array([mark.box for mark in marks]).reshape(-1, 4))
+    for mark, rectangle in zip(marks, rectangles, strict=True):
+        canvas.outline(rectangle, finding_colour(mark.kind))
+    for mark, (left, top, _, _) in zip(marks, rectangles, strict=True):
+        if mark.is_error:
+            canvas.label([mark.caption], left, top - canvas.text_height, finding_colour(mark.kind))
+    return jpeg_uri(pixels)
 
 
 def dataset_gallery(comparison: DatasetComparison) -> list[Exhibit]:
@@ -51,15 +61,11 @@ def dataset_gallery(comparison: DatasetComparison) -> list[Exhibit]:
         sample = dataset.samples[row]
         picture = Still(comparison.photo(row))
         labels = Detections(sample.boxes, np.ones(len(sample.boxes)), sample.class_ids, dataset.names)
-        found = [
-            result.detections[row][result.detections[row].scores >= result.evaluation.conf]
-            for result in results
-        ]
         panels = [("Labels", _panel(picture, labels, scores=False))]
-        for result, own, marked, count in zip(results, found, _marks(found), errors[:, row], strict=True):
-            panels.append(
-                (f"{result.name}: {count} error{'s' * (int(count) != 1)}", _panel(picture, own, marked))
-            )
+        for result in results:
+            found, evaluation = result.detections[row], result.evaluation
+            marks = findings(sample, found[found.scores >= evaluation.conf], evaluation.scored)
+            panels.append((f"{result.name}: {tally(marks)}", _marked_panel(picture, marks)))
         exhibits.append(Exhibit(sample.image.name, panels))
     return exhibits
 
@@ -71,7 +77,7 @@ def video_gallery(comparison: VideoComparison) -> list[Exhibit]:
         picture = Still(blurred_rgb(*results))
         panels = [
             (name, _panel(picture, own, marked))
-            for name, own, marked in zip(comparison.names, found, _marks(found), strict=True)
+            for name, own, marked in zip(comparison.names, found, agree(*found).only, strict=True)
         ]
         exhibits.append(
             Exhibit(f"{first.time:.2f} s, frame {first.frame}: {count} found by one model only", panels)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.10g} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(items: Sequence[object], most: int = 5) -> str:

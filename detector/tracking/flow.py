@@ -1,5 +1,6 @@
 """Moving boxes from one frame to another by optical flow."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -52,12 +53,25 @@ def propagate(boxes: Floats, before: FlowFrame | None, after: FlowFrame) -> Floa
     return boxes + np.tile(shifts, 2)
 
 
-_THUMBNAIL = (96, 54)
+def follow_boxes(boxes: Floats, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Floats]]:
+    """Each frame, with where the boxes of the first one are in it."""
+    before = None
+    for frame in frames:
+        now = FlowFrame.of(frame)
+        boxes, before = propagate(boxes, before, now), now
+        yield frame, boxes
+
+
+THUMBNAIL = (96, 54)
 _CHANGED_LEVEL = 24
 _CUT_SHARE = 0.35
 _STILL_SHARE = 0.002
 _USUAL_WAIT, _STILL_WAIT = 0.09, 0.3
 """Seconds. The first is every third frame at 30 fps."""
+
+
+def changed_share(thumbnail: Pixels, other: Pixels) -> float:
+    return float(np.count_nonzero(cv2.absdiff(thumbnail, other) > _CHANGED_LEVEL)) / thumbnail.size
 
 
 class Keyframes:
@@ -69,9 +83,9 @@ class Keyframes:
         self._skipped = False
 
     def wants(self, frame: Frame) -> bool:
-        thumbnail = frame.picture.grey(_THUMBNAIL)
+        thumbnail = frame.picture.grey(THUMBNAIL)
         if self._seen is not None:
-            changed = np.count_nonzero(cv2.absdiff(thumbnail, self._seen) > _CHANGED_LEVEL) / thumbnail.size
+            changed = changed_share(thumbnail, self._seen)
             due = self._skipped and frame.time - self._seen_at >= (
                 _STILL_WAIT if changed < _STILL_SHARE else _USUAL_WAIT
             )

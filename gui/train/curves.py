@@ -21,7 +21,7 @@ class Curves(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        plot, colour = QRectF(self.rect()).adjusted(38, 28, -10, -30), self.palette().color
+        plot, colour = QRectF(self.rect()).adjusted(38, 28, -22, -50), self.palette().color
         top = (
             self._top
             or max((value for points in self.series.values() for _, value in points), default=0)
@@ -38,6 +38,11 @@ class Curves(QWidget):
                 place = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
                 painter.drawText(
                     QRectF(0, y - 9, 33, 18), place, f"{top * line / _GRID_LINES:.{int(top < 10)}f}"
+                )
+            for share in (0, 0.5, 1):
+                below = QRectF(plot.left() + share * plot.width() - 50, plot.bottom() + 3, 100, 18)
+                painter.drawText(
+                    below, Qt.AlignmentFlag.AlignCenter, f"{share:.0%}" + " of the run" * (share == 0.5)
                 )
             left = plot.left()
             for (name, points), ink in zip(self.series.items(), _COLOURS, strict=False):

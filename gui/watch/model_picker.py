@@ -22,7 +22,7 @@ class ModelPicker(QWidget):
 
     def __init__(self, tasks: Tasks, dialogs: Dialogs, device: str) -> None:
         super().__init__()
-        self._tasks, self._dialogs, self._device = tasks, dialogs, device
+        self._tasks, self._dialogs, self.device = tasks, dialogs, device
         self._loaded: list[tuple[str, Model]] = []
         self._loading: Task | None = None
         self.boxes = QComboBox(), QComboBox()
@@ -43,11 +43,20 @@ class ModelPicker(QWidget):
             self._loading.stop()
         self._loading = self._tasks.start(
             f"Loading {' and '.join(Path(name).name for name in names if name not in kept) or 'models'}",
-            lambda _: [(name, kept.get(name) or load_model(name, self._device)) for name in names],
+            lambda _: [(name, kept.get(name) or load_model(name, self.device)) for name in names],
             self._use,
             lambda: self._give_up(names),
             abandonable=True,
         )
+
+    def offer(self, model: Path) -> None:
+        """Adds a model that was just trained to both lists."""
+        self._list(f"{model.parent.name}/{model.name}", str(model))
+
+    def _list(self, title: str, name: str) -> None:
+        for box in self.boxes:
+            if box.findData(name) < 0:
+                box.insertItem(box.count() - 2, title, name)
 
     def _use(self, loaded: list[tuple[str, Model]]) -> None:
         self._loaded, self._loading = loaded, None
@@ -65,8 +74,7 @@ class ModelPicker(QWidget):
     def _show_loaded(self) -> None:
         self.boxes[1].setCurrentIndex(0)
         for box, (name, model) in zip(self.boxes, self._loaded, strict=False):
-            if box.findData(name) < 0:
-                box.insertItem(box.count() - 2, model.info.name, name)
+            self._list(model.info.name, name)
             box.setCurrentIndex(box.findData(name))
         self._runtime.setText(
             "\n".join(f"{len(model.info.names)} classes · {model.info.runtime}" for _, model in self._loaded)

@@ -99,12 +99,13 @@ class RegionTools:
         if session.player is None:
             session.add_mark(BlurArea(((start, *box),)), source)
             return
-        path = session.player.source.path
+        assert session.view
+        path, picture = session.player.source.path, session.view.feed_frame.frame.picture.size
         seconds = self._dialogs.number("Area to blur", "Follow and blur it for this many seconds:", 2)
         if seconds is not None:
             self._tasks.start(
                 "Following the area",
-                partial(follow_area, path, box, start, seconds),
+                partial(follow_area, path, picture, box, start, seconds),
                 lambda area: session.add_mark(area, source),
             )
 

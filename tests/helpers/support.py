@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 import time
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from importlib.util import find_spec
@@ -121,3 +122,18 @@ class ScriptedModel:
         results = [found(self.see(picture), self.info.names) for picture in pictures]
         watch.lap("network")
         return [each[each.scores >= query.floor] for each in results]
+
+
+def ultralytics(code, folder):
+    """Ultralytics changes the process that imports it, so the oracle runs in another."""
+    environment = os.environ | {
+        "YOLO_OFFLINE": "1",
+        "YOLO_AUTOINSTALL": "false",
+        "YOLO_CONFIG_DIR": str(folder),
+    }
+    subprocess.run(
+        [sys.executable, "-c", f"import numpy as np\nfrom ultralytics import YOLO\n{code}"],
+        cwd=folder,
+        env=environment,
+        check=True,
+    )

@@ -24,7 +24,13 @@ def train(
     epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in the folder.")] = False,
     start: Annotated[
-        str | None, Option("--start", "--model", help="nano, a checkpoint, or nothing.", show_default="nano")
+        str | None,
+        Option(
+            "--start",
+            "--model",
+            help="nano, an earlier run or its checkpoint, or nothing.",
+            show_default="nano",
+        ),
     ] = None,
     backbone: Annotated[str | None, Option(help="Start from this pretrained timm backbone.")] = None,
     device: Annotated[str | None, Option(help="cpu, cuda or mps.", show_default="the fastest")] = None,
@@ -98,11 +104,11 @@ def train(
         compiled=compiled,
         chosen=chosen,
     )
-    finished, evaluation = train_model(request, started)
+    finished, evaluation, advice = train_model(request, started)
     folder = RunFolder(output)
     if not finished:
         out.print(f"Stopped. The model so far is {folder.partial_model}. Add --resume to go on.")
         raise Exit(INTERRUPTED)
     if evaluation:
-        print_evaluation(evaluation)
+        print_evaluation(evaluation, advice)
         out.print(f"The model is {folder.model}. See it with: lookonce view --model {folder.model}")

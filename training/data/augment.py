@@ -11,7 +11,7 @@ import numpy as np
 from detector.arrays import Floats, Indices
 from detector.datasets.dataset import Sample
 from detector.evaluation.tables import GroundTruth, rank_within
-from detector.ops.boxes import area, sizes
+from detector.ops.boxes import area, centres, sizes
 
 _MOSAIC_ZOOM, _SINGLE_ZOOM = (0.55, 1.35), (0.8, 1.6)
 _STRETCH = 0.12
@@ -29,7 +29,7 @@ class Layout:
     photos: Indices
     starts: Floats
     ends: Floats
-    """The canvas x, y at which the photo's top left and bottom right lie. Flipping swaps their x."""
+    """The canvas x, y at which the photo's top left and bottom right lie. Flipping swaps their x or y."""
     visible: Indices
     """The canvas pixels, x1, y1, x2, y2, that show the photo."""
     colours: Floats
@@ -55,15 +55,29 @@ class Augmenter:
         self._counts = np.bincount(ground_truth.images, minlength=len(samples))
         self._firsts = np.cumsum(self._counts) - self._counts
         self._cumulative_chance = np.cumsum(_repeat_factors(ground_truth, len(samples)))
+        rarity = 1 / np.bincount(ground_truth.class_ids)[ground_truth.class_ids]
+        self._object_chances = rarity / rarity.sum()
 
     def plan(
-        self, random: np.random.Generator, batch: int, mosaic: float, mix_up: float
+        self,
+        random: np.random.Generator,
+        batch: int,
+        mosaic: float,
+        mix_up: float,
+        upside_down: float = 0.0,
+        aimed: float = 0.0,
     ) -> tuple[Layout, Objects]:
         size, quadrants = self._size, (batch, 4)
+        (extra,) = random.spawn(
+            1
+        )  # A run that uses neither of the last two draws the numbers that it always did.
         photos = np.searchsorted(
             self._cumulative_chance, random.random(quadrants) * self._cumulative_chance[-1]
         )
         is_mosaic = random.random((batch, 1)) < mosaic
+        is_aimed = is_mosaic & (extra.random(quadrants) < aimed)
+        targets = extra.choice(len(self._object_chances), quadrants, p=self._object_chances) if aimed else 0
+        photos = np.where(is_aimed, self._ground_truth.images[targets], photos)
         cut = np.where(is_mosaic, (random.uniform(0.3, 0.7, (batch, 2)) * size).round(), size)[:, None]
         low, high = np.where(_IS_FAR, cut, 0), np.where(_IS_FAR, size, cut)
 
@@ -76,13 +90,18 @@ class Augmenter:
         )
         shapes = self._photo_sizes[photos]
         extent = shapes / shapes.max(axis=-1, keepdims=True) * size * zoom
-        corner = low + (high - low - extent) * random.random((*quadrants, 2))
+        shares = random.random((*quadrants, 2))
+        flipped = np.stack([random.random(quadrants) < 0.5, extra.random(quadrants) < upside_down], axis=-1)
+        slack = high - low - extent
+        target = centres(self._fractions[targets])
+        aim = (high - low) * (0.2 + 0.6 * shares) - np.where(flipped, 1 - target, target) * extent
+        aim = aim.clip(np.minimum(slack, 0), np.maximum(slack, 0))
+        corner = low + np.where(is_aimed[..., None], aim, slack * shares)
         visible = (
             np.concatenate([corner.clip(low, high), (corner + extent).clip(low, high)], -1)
             .round()
             .astype(np.intp)
         )
-        flipped = (random.random(quadrants) < 0.5)[..., None] & [True, False]
 
         canvases = np.arange(batch)
         layout = Layout(

@@ -45,7 +45,9 @@ class Batches:
         random = np.random.default_rng([recipe.seed, self._rank, step])
         calm = progress >= _CALM_FROM
         mosaic, mix_up = (min(recipe.mosaic, _CALM_MOSAIC), 0) if calm else (recipe.mosaic, recipe.mix_up)
-        layout, objects = self._augmenter.plan(random, recipe.batch, mosaic, mix_up)
+        layout, objects = self._augmenter.plan(
+            random, recipe.batch, mosaic, mix_up, recipe.upside_down, recipe.aimed
+        )
         prepared, targets = self.photos.prepare(layout), _padded(objects)
         if self._device.type == "cuda":
             return Batch([t.pin_memory() for t in prepared], Targets(*(t.pin_memory() for t in targets)))

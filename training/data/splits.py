@@ -10,12 +10,13 @@ import numpy as np
 from detector.classes import align
 from detector.datasets.dataset import Dataset
 from detector.datasets.discovery import find_splits
+from detector.datasets.holding_out import hold_out
 from detector.datasets.reader import read_for_training, read_split
 from detector.errors import UserError
 from detector.evaluation.tables import GroundTruth
 from detector.ops.boxes import sizes
+from detector.system.wording import counted
 
-_HELD_OUT_SHARE = 0.1
 _FEW_OBJECTS = 10
 
 
@@ -60,22 +61,13 @@ def _without_unused_classes(dataset: Dataset, known: Sequence[str]) -> Dataset:
 
 
 def _hold_out(dataset: Dataset, most: int) -> TrainingData:
-    samples = dataset.samples
-    wanted = min(most, max(1, round(len(samples) * _HELD_OUT_SHARE)))
-    left = np.bincount(np.concatenate([np.unique(sample.class_ids) for sample in samples]))
-    held: list[int] = []
-    for row in np.random.default_rng(0).permutation(len(samples)).tolist():
-        classes = np.unique(samples[row].class_ids)
-        # Training keeps an example of every class, and validation starts with an object.
-        if len(held) < wanted and (left[classes] > 1).all() and (held or len(classes)):
-            left[classes] -= 1
-            held.append(row)
+    kept, held = hold_out(dataset.samples, most)
     if not held:
         raise UserError(f"{dataset.path} has too few images to hold any out for validation. Label more.")
-    kept = np.setdiff1d(np.arange(len(samples)), held).tolist()
-    return TrainingData(
-        dataset.subset(kept, dataset.split), dataset.subset(sorted(held), f"held out of {dataset.split}")
-    )
+    train = dataset.subset(kept, dataset.split)
+    if between := len(dataset.samples) - len(kept) - len(held):
+        train = train.with_notes(f"Not used, {counted(between, 'frame')} next to those held out.")
+    return TrainingData(train, dataset.subset(held, f"held out of {dataset.split}"))
 
 
 def relative_sides(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:

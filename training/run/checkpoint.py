@@ -39,7 +39,7 @@ class RunState:
 def save_checkpoint(path: Path, learner: Learner, state: RunState) -> None:
     recipe = {_STORED_KEYS.get(name, name): value for name, value in asdict(state.recipe).items()}
     run = json.dumps({"version": CHECKPOINT_VERSION, **asdict(state), "recipe": recipe})
-    save_network(learner.ema.network, path, learner.tensors(), run=run)
+    save_network(learner.averaged, path, learner.tensors(), run=run)
 
 
 def read_checkpoint(path: Path) -> tuple[RunState, dict[str, Tensor]]:

@@ -1,8 +1,10 @@
 """One step of learning: batch in, weights moved."""
 
 from collections.abc import Callable
+from typing import cast
 
 import torch
+from timm.utils import ModelEmaV3
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -12,7 +14,7 @@ from training.loss.grid import Grid, flatten
 from training.loss.yolo_loss import loss_parts
 from training.recipe import Recipe
 from training.run.distributed import DistributedContext
-from training.run.optimiser import ModelEma, Optimiser, learning_rate_share
+from training.run.optimiser import Optimiser, learning_rate_share
 
 _BATCH_NORM_MOMENTUM = 0.03
 _LIVE, _OPTIMISER = "live/", "optimiser/"
@@ -38,7 +40,10 @@ class Learner:
         self._recipe, self._device, self._dtype = recipe, context.device, context.dtype
         self._grid = Grid(network.head_spec, recipe.size, context.device)
         self._optimiser = Optimiser(network, recipe, context.dtype)
-        self.ema = ModelEma(network)
+        # Its span grows with the run: a twentieth of the steps so far, and at most 2,000.
+        self._ema = ModelEmaV3(network, decay=1 - 5e-4, use_warmup=True, warmup_gamma=20, warmup_power=1)
+        self.averaged = cast(Network, self._ema.module).requires_grad_(False)
+        """The moving average of the weights. It beats any one step, and is what a run delivers."""
 
         self._forward: Callable[[Tensor], list[Tensor]] = network
         self._render, self._loss = render, loss_parts
@@ -58,7 +63,7 @@ class Learner:
         parts = self._loss(raw, batch.targets, self._grid, self._recipe)
         parts.sum().backward()
         self._optimiser.step(learning_rate_share(step, progress))
-        self.ema.update(step)
+        self._ema.update(self._network, step + 1)
         return parts.detach()
 
     def tensors(self) -> dict[str, Tensor]:

@@ -103,9 +103,7 @@ class Loop:
 
     def _checked_mean(self, losses: list[Tensor]) -> dict[str, float]:
         parts = dict(zip(PARTS, torch.stack(losses).mean(0).tolist(), strict=True))
-        weights_sound = all(
-            weight.isfinite().all() for weight in self._learner.ema.network.heads.parameters()
-        )
+        weights_sound = all(weight.isfinite().all() for weight in self._learner.averaged.heads.parameters())
         broken = [name for name, value in parts.items() if not math.isfinite(value)]
         if self._context.highest(bool(broken) or not weights_sound)[0]:
             raise UserError(
@@ -139,7 +137,7 @@ class Loop:
 
     def _validate(self) -> Evaluation:
         begin = self._now()
-        evaluation = validate(self._learner.ema.network, self._data.validation)
+        evaluation = validate(self._learner.averaged, self._data.validation)
         self._validated_at = self._now()
         self._validation_seconds = self._validated_at - begin
         self._log(coco_ap=evaluation.overall.coco_ap, coco_ap50=evaluation.overall.coco_ap50)

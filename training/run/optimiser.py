@@ -1,6 +1,5 @@
-"""How weights move: Muon for dense convolutions, AdamW for the rest, and a running average."""
+"""How weights move: Muon for dense convolutions, and AdamW for the rest."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -126,17 +125,3 @@ class Optimiser:
                         if t.shape == weight.shape
                     }
                 )
-
-
-class ModelEma:
-    """A copy of the network that trails it. It beats any one step, and is what a run delivers."""
-
-    def __init__(self, network: Network) -> None:
-        self.network = copy.deepcopy(network).eval().requires_grad_(False)
-        self._averaged, self._live = (
-            [tensor for tensor in each.state_dict().values() if tensor.is_floating_point()]
-            for each in (self.network, network)
-        )
-
-    def update(self, step: int) -> None:
-        torch._foreach_lerp_(self._averaged, self._live, max(5e-4, 20 / (step + 20)))

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -22,6 +22,7 @@ from detector.models.yolo.network import Network
 from detector.models.yolo.weights import load_network
 from detector.ops.decode import HeadSpec
 from detector.system.outputs import Claims
+from detector.system.wording import counted
 from training.data.batches import Batches
 from training.data.photos import open_photos
 from training.data.splits import TrainingData, check_data, load_data
@@ -36,6 +37,7 @@ from training.run.loop import Loop
 from training.run.pretrained import NOTHING, first_network, load_pretrained
 
 _VALIDATION_IMAGES, _VALIDATION_IMAGES_A_MINUTE = 5000, 50
+_ENOUGH_STEPS, _ENOUGH_EPOCHS, _GOOD_AP50 = 100, 3, 0.9
 _MINUTES_WORTH_COMPILING, _IMAGES_WORTH_COMPILING = 10, 1_000_000
 
 
@@ -57,8 +59,14 @@ class Request:
     """Fields of `Recipe` that the user set."""
 
 
-def train_model(request: Request, started: float) -> tuple[bool, Evaluation | None]:
-    """Returns whether the run finished and, to the leading process, its last validation."""
+class Outcome(NamedTuple):
+    finished: bool
+    evaluation: Evaluation | None
+    """The last validation, which only the leading process has."""
+    advice: str | None
+
+
+def train_model(request: Request, started: float) -> Outcome:
     folder = RunFolder(request.folder)
     with distributed_context(request.device) as context, ExitStack() as stack:
         if context.leads:
@@ -100,11 +108,25 @@ def train_model(request: Request, started: float) -> tuple[bool, Evaluation | No
             )
         finished = state.progress >= 1
         if context.leads:
-            export(learner.ema.network, folder.model if finished else folder.partial_model)
+            export(learner.averaged, folder.model if finished else folder.partial_model)
             if finished:
                 folder.partial_model.unlink(missing_ok=True)
             plot_curves(state.log, folder.path / "curves.png")
-        return finished, evaluation
+        return Outcome(finished, evaluation, _if_too_short(state, len(samples), evaluation))
+
+
+def _if_too_short(state: RunState, images: int, evaluation: Evaluation | None) -> str | None:
+    """The errors of a model that has hardly begun to learn say nothing of what else to change."""
+    epochs = state.images_seen / images
+    if not evaluation or evaluation.overall.coco_ap50 >= _GOOD_AP50:
+        return None
+    if state.step >= _ENOUGH_STEPS and epochs >= _ENOUGH_EPOCHS:
+        return None
+    return (
+        f"The run was too short: it took {counted(state.step, 'step')}, "
+        f"or {epochs:.2g} passes over the photos. "
+        f"Next: train longer, with more {'--minutes' if state.minutes else '--epochs'}."
+    )
 
 
 @contextmanager
@@ -181,7 +203,7 @@ def _introduce(
     state: RunState, data: TrainingData, batches: Batches, folder: RunFolder, context: DistributedContext
 ) -> None:
     recipe, picture = state.recipe, folder.path / "batch.jpg"
-    length = f"{state.minutes:g} minutes" if state.minutes else f"{state.epochs} epochs"
+    length = counted(state.minutes, "minute") if state.minutes else counted(state.epochs or 0, "epoch")
     preview_batch(batches, context.device, data.train.names, picture)
     out.print(
         *check_data(data, recipe.size),

@@ -11,15 +11,18 @@ from typing import Any
 import numpy as np
 
 from detector.datasets.annotations import blaming
-from detector.datasets.dataset import MODEL_LABELLED, Dataset, Label, LabelSet, Sample
+from detector.datasets.dataset import MODEL_LABELLED, Dataset, Label, LabelSet, Sample, VideoTime
 from detector.datasets.geometry import Box, enclosing, match_image, rotated
 from detector.datasets.layout import UNSPLIT, Inventory, split_in, split_of
 from detector.datasets.pairing import locate
 from detector.detections import Detections
 from detector.errors import UserError
 from detector.system.files import read_json
+from detector.system.wording import counted
 
 FORMAT = "COCO"
+EDITOR_KEY = "lookonce"
+"""In the `info` of a file that our editor wrote."""
 _OTHER_TASKS = ("captions", "person_keypoints", "image_info", "panoptic", "stuff")
 
 
@@ -35,7 +38,7 @@ def find(files: Sequence[Path], inventory: Inventory, with_images: bool = True) 
     by_split = defaultdict(list)
     for file in used:
         split = split_of(file, inventory.root)
-        if split == UNSPLIT and len(used) == 1:
+        if split == UNSPLIT and len(used) == 1 and file.stem != UNSPLIT:
             split = split_in(file.parent.name) or UNSPLIT
         by_split[split].append(file)
 
@@ -90,6 +93,10 @@ def _box(entry: dict[str, Any]) -> Box:
     return rotated((x, y, x + width, y + height), float(degrees or 0))
 
 
+def video_time_of(image: dict[str, Any]) -> VideoTime | None:
+    return VideoTime(Path(image["video"]), float(image["time"])) if "video" in image else None
+
+
 def _read_labels(file: Path, split: str) -> CocoDataset:
     content = read_json(file)
     if isinstance(content, list):
@@ -104,21 +111,25 @@ def _read_labels(file: Path, split: str) -> CocoDataset:
         names = tuple(dict.fromkeys(category_names))
         class_ids = {key: names.index(category_names[row]) for key, row in category_rows.items()}
 
+        is_ours = isinstance(content.get("info"), dict) and EDITOR_KEY in content["info"]
         labels: list[list[Label]] = [[] for _ in images]
         for number, entry in enumerate(content.get("annotations", ()), start=1):
             place.name = f"annotation {number} (id {entry.get('id')})"
             crowd, area = bool(int(entry.get("iscrowd") or 0)), entry.get("area")
             class_id = _position(entry, "category_id", class_ids)
-            label = Label(_box(entry), class_id, crowd, area=None if area is None else float(area))
+            difficult = is_ours and bool(entry.get("difficult"))
+            label = Label(_box(entry), class_id, crowd, difficult, None if area is None else float(area))
             labels[_position(entry, "image_id", image_rows)].append(label)
 
         samples = []
         for image, own_labels in zip(images, labels, strict=True):
             place.name = f"image {image['id']}"
             size = int(image.get("width") or 0), int(image.get("height") or 0)
-            samples.append(Sample.of(Path(image.get("file_name", "")), size, own_labels))
+            moment = video_time_of(image) if is_ours else None
+            samples.append(Sample.of(Path(image.get("file_name", "")), size, own_labels, moment))
         entries = content.get("annotations", ())
         has_scores = bool(entries) and all(float(entry.get("score") or 1) < 1 for entry in entries)
+        unchecked = len(content.get("unchecked", ())) if is_ours else 0
     return CocoDataset(
         file,
         FORMAT,
@@ -126,7 +137,8 @@ def _read_labels(file: Path, split: str) -> CocoDataset:
         names,
         samples,
         label_files=[file],
-        model_labelled=has_scores or bool(MODEL_LABELLED.search(str(content.get("info")))),
+        notes=[f"Not used, {counted(unchecked, 'photo')} not yet checked."] if unchecked else [],
+        model_labelled=not is_ours and (has_scores or bool(MODEL_LABELLED.search(str(content.get("info"))))),
         image_rows=image_rows,
         class_ids=class_ids,
     )

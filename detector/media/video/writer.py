@@ -17,7 +17,8 @@ from detector.media.video.yuv import COLOUR_TAGS, YuvPicture
 from detector.system.outputs import Output
 from detector.system.wording import counted
 
-X264 = {"preset": "superfast", "crf": "23"}
+X264 = {"preset": "superfast", "crf": "23", "b_strategy": "0"}
+"""Deciding where B-frames go takes a fifth of the time, and at this preset gains nothing."""
 _LIVE_RATE = Fraction(30)
 # A live recording cannot be made again, so each frame is written at once, in a form that outlasts a kill.
 _LIVE_X264 = X264 | {"tune": "zerolatency"}

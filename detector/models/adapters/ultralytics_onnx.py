@@ -17,6 +17,7 @@ from detector.models.adapters.output_layouts import identify, read_rows
 from detector.models.letterbox import Letterbox
 from detector.models.protocol import ModelInfo, Query, Stopwatch
 from detector.models.runtimes.onnx_runtime import OnnxNetwork
+from detector.models.seen_photos import SeenPhotos
 from detector.settings import MAX_SIZE
 
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -80,6 +81,7 @@ class UltralyticsModel:
             resizable=self._fixed_size is None,
             batch=self._fixed_batch or network.batch,
             workers=network.workers,
+            seen_photos=SeenPhotos.from_metadata(network.metadata),
         )
 
     def _check_input(self, name: str) -> None:

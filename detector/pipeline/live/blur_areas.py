@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from detector.arrays import Floats
+from detector.arrays import Floats, Size
 from detector.media.video.file import VideoFile
 from detector.ops.boxes import centres, from_centres, sizes
 from detector.system.progress import Progress
-from detector.tracking.flow import FlowFrame, propagate
+from detector.tracking.flow import follow_boxes
 from detector.tracking.regions import BlurArea
 
 _GROWTH_A_SECOND, _MOST_GROWTH = 0.1, 0.4
@@ -17,14 +17,15 @@ _GROWTH_A_SECOND, _MOST_GROWTH = 0.1, 0.4
 _STEP_SECONDS = 0.1
 
 
-def follow_area(path: Path, box: Floats, start: float, seconds: float, progress: Progress) -> BlurArea:
+def follow_area(
+    path: Path, picture: Size, box: Floats, start: float, seconds: float, progress: Progress
+) -> BlurArea:
     """`box` is in fractions of the picture, on the frame that shows at `start`."""
     rows: list[tuple[float, ...]] = []
-    before, boxes = None, box[None]
     with VideoFile(path) as video, closing(video.frames_from(start)) as frames:
-        for frame in frames:
-            scale, now = np.array(frame.picture.size * 2), FlowFrame.of(frame)
-            boxes, before = propagate(boxes * scale, before, now) / scale, now
+        scale = np.array(picture * 2)
+        for frame, moved in follow_boxes(box[None] * scale, frames):
+            boxes = moved / scale
             growth = 1 + min(_GROWTH_A_SECOND * max(frame.time - start, 0), _MOST_GROWTH)
             (grown,) = from_centres(centres(boxes).clip(0, 1), sizes(boxes) * growth)
             if len(rows) > 1 and rows[-1][0] - rows[-2][0] < _STEP_SECONDS:

@@ -1,6 +1,4 @@
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -17,22 +15,7 @@ from detector.models.loader import load_model
 from detector.settings import Settings
 from detector.system import child
 from detector.system.cache import cache_dir
-from tests.helpers.support import detect, shared
-
-
-def ultralytics(code, folder):
-    """Ultralytics changes the process that imports it, so the oracle runs in another."""
-    environment = os.environ | {
-        "YOLO_OFFLINE": "1",
-        "YOLO_AUTOINSTALL": "false",
-        "YOLO_CONFIG_DIR": str(folder),
-    }
-    subprocess.run(
-        [sys.executable, "-c", f"import numpy as np\nfrom ultralytics import YOLO\n{code}"],
-        cwd=folder,
-        env=environment,
-        check=True,
-    )
+from tests.helpers.support import detect, shared, ultralytics
 
 
 def test_ultralytics_weights_and_exports_give_ultralytics_own_boxes(photo, tmp_path, monkeypatch):
@@ -202,7 +185,8 @@ def test_torchvision_architectures_give_torchvisions_own_boxes(name, classes, ph
     (theirs,) = network([image])
 
     model = load_model(path)
-    ours = detect(model, Still(photo), Settings(size=192, conf=0.005, iou=0.7, max_boxes=20))
+    size = 192 if model.info.resizable else None
+    ours = detect(model, Still(photo), Settings(size=size, conf=0.005, iou=0.7, max_boxes=20))
     labels = ["", "class 1", "class 2", "class 3"]
     if classes == 91:
         labels = torchvision.models.get_model_weights(name).DEFAULT.meta["categories"]

@@ -97,7 +97,7 @@ def test_someone_who_is_mostly_behind_another_is_not_suppressed():
 
 def test_a_drawn_area_is_followed_for_its_seconds_and_honoured_by_the_command(video, tmp_path):
     box = np.array([40, 80, 40 + secret.SIDE, 80 + secret.SIDE]) / (secret.SIZE * 2)
-    area = follow_area(video.path, box, 0.0, 1.0, Progress())
+    area = follow_area(video.path, secret.SIZE, box, 0.0, 1.0, Progress())
     (tmp_path / "r.json").write_bytes(encode_regions([area]))
     assert load_regions(tmp_path / "r.json") == (area,)
     options = ["--regions", tmp_path / "r.json", "--no-boxes", "-o", tmp_path / "copy.mp4"]

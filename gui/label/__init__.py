@@ -1,0 +1,1 @@
+"""Labelling photos, and browsing a model's errors on them."""
