@@ -43,6 +43,8 @@ class Recipe:
     """Leaves batch normalisation's statistics as they came. Small batches estimate them worse."""
     freeze_depthwise: bool = False
     """Leaves the depthwise filters as they came. On a CPU their gradients take 40% of a step."""
+    freeze_first_stages: bool = False
+    """Leaves the backbone as it came up to its finest level, whose edges and textures suit any photo."""
 
     def __post_init__(self) -> None:
         if not self.anchors or len(self.anchors) % len(self.strides):

@@ -16,6 +16,7 @@ _MOST_CAPTIONS = 60
 class BoxPainter:
     def __init__(self, painter: QPainter, transform: QTransform, colours: dict[str, Colour]) -> None:
         self._painter, self._transform, self._colours = painter, transform, colours
+        self._captioned: list[QRectF] = []
 
     def labels(self, boxes: Sequence[Box], selected: int | None, faint: bool) -> None:
         """`faint` ones are white and nameless, so that errors stand out on them."""
@@ -23,7 +24,9 @@ class BoxPainter:
             colour = WHITE if faint else self._colours.get(box.label) or class_colour(box.label)
             self._outline(box.corners, colour, width=1 if faint else 2, dashed=box.proposed)
             if index == selected or not (faint or len(boxes) > _MOST_CAPTIONS):
-                self._caption(box.corners, _caption_of(box), colour, hollow=box.proposed)
+                self._caption(
+                    box.corners, _caption_of(box), colour, hollow=box.proposed, always=index == selected
+                )
         if selected is not None and selected < len(boxes):
             self._handles(boxes[selected].corners)
 
@@ -43,10 +46,15 @@ class BoxPainter:
             painter.setPen(pen)
             painter.drawRect(self._place(corners))
 
-    def _caption(self, corners: Corners, text: str, colour: Colour, hollow: bool = False) -> None:
+    def _caption(
+        self, corners: Corners, text: str, colour: Colour, hollow: bool = False, always: bool = False
+    ) -> None:
         painter, corner = self._painter, self._place(corners).topLeft()
         width, height = painter.fontMetrics().horizontalAdvance(text) + 8, painter.fontMetrics().height()
         place = QRectF(corner.x() - 1, max(corner.y() - height, 0), width, height)
+        if not always and any(map(place.intersects, self._captioned)):  # Zooming in makes room for it.
+            return
+        self._captioned.append(place)
         painter.fillRect(place, QColor(*INK, 190) if hollow else QColor(*colour))
         painter.setPen(QColor(*(colour if hollow else ink_on(colour))))
         painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)

@@ -12,7 +12,7 @@ from detector.models.yolo.weights import read_file, save_network
 from training.recipe import Recipe
 from training.run.learner import Learner
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 _STORED_KEYS = {
     "learning_rate": "rate",
     "backbone_learning_rate_share": "backbone_rate_share",
@@ -47,7 +47,7 @@ def read_checkpoint(path: Path) -> tuple[RunState, dict[str, Tensor]]:
         raise UserError(f"{path.parent} holds no checkpoint to resume. Leave out --resume to start a run.")
     tensors, metadata = read_file(path)
     fields = json.loads(metadata.get("run", "{}"))
-    if fields.pop("version", None) != CHECKPOINT_VERSION:
+    if fields.pop("version", None) not in range(1, CHECKPOINT_VERSION + 1):
         raise UserError(f"This lookonce cannot resume {path}. Upgrade it, or give the file as --start.")
     names = {key: name for name, key in _STORED_KEYS.items()}
     recipe = {names.get(key, key): value for key, value in fields.pop("recipe").items()}

@@ -18,6 +18,15 @@ _CLEAR_SIDE = 16
 _RATE_FOR_NEW, _RATE_FOR_KNOWN = 4e-3, 1e-4
 _GENTLE_RATE, _STEADY_BATCH = 5e-4, 64
 _STEPS_A_RUN = 1500
+_FEW_PHOTOS, _RATE_FOR_FEW = 50, 2e-3
+_FOR_FEW_PHOTOS = {
+    "freeze_batch_norm": True,
+    "freeze_first_stages": True,
+    "backbone_learning_rate_share": 0.15,
+    "upside_down": 0.5,
+    "aimed": 0.6,
+}
+"""They cannot teach a network to see, so it keeps what it came with, and each is shown in more ways."""
 
 
 def suit(
@@ -36,14 +45,17 @@ def suit(
     )
     batch = chosen.get("batch") or _batch(len(dataset.samples), size, device)
     # What the pretrained network already knows is lost at the rate that learns new classes fastest.
-    learning_rate = chosen.get("learning_rate", _RATE_FOR_NEW * (_RATE_FOR_KNOWN / _RATE_FOR_NEW) ** known)
-    return {
+    has_few = bool(pretrained) and not familiar and len(dataset.samples) < _FEW_PHOTOS
+    fastest = _RATE_FOR_FEW if has_few else _RATE_FOR_NEW
+    learning_rate = chosen.get("learning_rate", fastest * (_RATE_FOR_KNOWN / fastest) ** known)
+    suited = {
         "size": size,
         "batch": batch,
         "learning_rate": learning_rate,
         "freeze_batch_norm": bool(familiar) and batch < _STEADY_BATCH and learning_rate <= _GENTLE_RATE,
         "freeze_depthwise": bool(pretrained) and device.type == "cpu",
-    } | chosen
+    }
+    return suited | (_FOR_FEW_PHOTOS if has_few else {}) | chosen
 
 
 def _size(sides: Floats, class_ids: Indices, device: torch.device) -> int:

@@ -1,5 +1,6 @@
 """One step of learning: batch in, weights moved."""
 
+import copy
 from collections.abc import Callable
 from typing import cast
 
@@ -37,6 +38,8 @@ class Learner:
                 module.train(not recipe.freeze_batch_norm).momentum = _BATCH_NORM_MOMENTUM
             elif isinstance(module, nn.Conv2d) and module.groups > 1 and recipe.freeze_depthwise:
                 module.weight.requires_grad_(False)
+        if recipe.freeze_first_stages:
+            _freeze_first_stages(network)
         self._recipe, self._device, self._dtype = recipe, context.device, context.dtype
         self._grid = Grid(network.head_spec, recipe.size, context.device)
         self._optimiser = Optimiser(network, recipe, context.dtype)
@@ -78,3 +81,12 @@ class Learner:
         )
         self._network.load_state_dict(live)
         self._optimiser.load(optimiser)
+
+
+def _freeze_first_stages(network: Network) -> None:
+    """They are whatever the finest level depends on, so any backbone can be asked."""
+    backbone = copy.deepcopy(network.backbone).eval().requires_grad_(True)
+    backbone(torch.zeros(1, 3, 64, 64, device=network.mean.device))[0].sum().backward()
+    for weight, probed in zip(network.backbone.parameters(), backbone.parameters(), strict=True):
+        if probed.grad is not None:
+            weight.requires_grad_(False)

@@ -23,7 +23,7 @@ from training.run.validation import validate
 _LOG_SECONDS, _SAVE_SECONDS = 1.0, 20.0
 _MOST_LOG_ROWS = 2000
 _VALIDATION_SHARE = 0.06
-_CLOSING_SECONDS = 5.0
+_CLOSING_SECONDS = 4.0
 """For the export, the plot and leaving Python."""
 
 
