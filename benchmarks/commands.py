@@ -1,5 +1,6 @@
 """Whole processes: `annotate` beside `yolo predict`, and beside a bare ffmpeg transcode as the floor."""
 
+import sys
 from pathlib import Path
 from statistics import median
 
@@ -36,7 +37,8 @@ def race(title: str, quick: dict[str, Command], slow: dict[str, Command]) -> Non
         row(title, name, median(cost.seconds for cost in costs), round(max(cost.megabytes for cost in costs)))
 
 
-def main() -> None:
+def main(*chosen: str) -> None:
+    """On the videos with these titles, or on all."""
     with scratch():
         street = VIDEOS / "street-1080p.mp4"
         run(ffmpeg("-i", street, "-frames:v", 1, "photo.jpg"))
@@ -52,7 +54,8 @@ def main() -> None:
         }
 
         row("Source", "Command", "Seconds", "Peak MB")
-        for title, video in videos.items():
+        for title in chosen or videos:
+            video = videos[title]
             annotate = lookonce("annotate", video, "-o", "out.mp4", "--overwrite")
             predict = yolo("predict", f"source={video}", "exist_ok=True")
             x264 = [word for name, value in X264.items() for word in (f"-{name}", value)]
@@ -82,4 +85,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
-from detector.media.photos import is_image
+from detector.media.photos import IMAGE_SUFFIXES
 from detector.system.files import walk
 
 UNSPLIT = "all"
@@ -49,8 +49,9 @@ class Inventory:
         self.images: list[Path] = []
         self._by_suffix: dict[str, list[Path]] = defaultdict(list)
         for folder, names in walk(self.root, depth, strict):
-            for file in (folder / name for name in names):
-                (self.images if is_image(file) else self._by_suffix[file.suffix.lower()]).append(file)
+            for name in names:
+                suffix = os.path.splitext(name)[1].lower()  # noqa: PTH122  # A Path's is slow for 100,000 files.
+                (self.images if suffix in IMAGE_SUFFIXES else self._by_suffix[suffix]).append(folder / name)
 
     def files(self, *suffixes: str) -> list[Path]:
         return [file for suffix in suffixes for file in self._by_suffix[suffix]]

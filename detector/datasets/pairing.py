@@ -1,6 +1,7 @@
 """Finding each label's image: one to one, by relative path, and never by a guess between two."""
 
 import filecmp
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
 
-from detector.datasets.layout import UNSPLIT, Inventory, absolute, fold, parts_of, split_in, split_of
+from detector.datasets.layout import UNSPLIT, Inventory, fold, parts_of, split_in, split_of
 from detector.errors import UserError
 from detector.system.files import read_lines
 
@@ -134,11 +135,10 @@ def _may_belong(labels: Path, images: Path) -> bool:
 
 def locate(references: Sequence[str], file: Path, split: str, inventory: Inventory) -> list[Path]:
     """The images that one file lists. Their paths may start anywhere, even on another machine."""
-    if any(reference.startswith("../") or Path(reference).is_absolute() for reference in references):
-        # They may lead out of the data set's folder, as the editor's do.
-        literal = [absolute(file.parent / reference) for reference in references]
-        if len(set(literal)) == len(literal) and all(map(Path.is_file, literal)):
-            return literal
+    # Paths that are right as they stand need no search, and may lead out of the data set's folder.
+    literal = [os.path.normpath(os.path.join(file.parent, each)) for each in references]  # noqa: PTH118
+    if len(set(map(fold, literal))) == len(literal) and all(map(os.path.isfile, literal)):
+        return list(map(Path, literal))
     choices = _choices(references, file, split, inventory)
     if not any(choices) and inventory.root == file.parent:  # As with annotations/, beside images/.
         choices = _choices(references, file, split, Inventory(file.parent.parent, depth=3, strict=False))

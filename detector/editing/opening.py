@@ -92,8 +92,11 @@ def _add_folder(source: Path, document: Document, splits: tuple[str, ...], progr
             if source.is_file():
                 raise
     if source.is_dir():
-        images = (image for image in Inventory(source).images if not image.is_relative_to(document.folder))
-        document.add(source, (Photo(image, splits=splits) for image in images))
+        known = {photo.path for photo in document.photos}
+        new = (image for image in Inventory(source).images if image not in known)
+        document.add(
+            source, (Photo(each, splits=splits) for each in new if document.folder not in each.parents)
+        )
 
 
 def _add_dataset(source: Path, splits: Splits, document: Document, progress: Progress) -> None:

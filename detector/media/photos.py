@@ -48,11 +48,11 @@ def _teach_pillow_heic() -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path, for_pixels: bool = True) -> Iterator[Image.Image]:
     _teach_pillow_heic()
     with path.open("rb") as file:
         try:
-            with Image.open(_with_end_marker(file)) as image:
+            with Image.open(_with_end_marker(file) if for_pixels else file) as image:
                 yield image
         except Image.DecompressionBombError:
             raise UserError(f"{path} has over {MAX_PIXELS // 10**6} megapixels. Scale it down.") from None
@@ -87,7 +87,9 @@ def _reaches_the_last_block(jpeg: bytes) -> bool:
 
 def read_header(path: Path) -> tuple[Size, int]:
     """The upright size and the EXIF orientation, without decoding the pixels."""
-    with _opened(path) as image:
+    with _opened(path, for_pixels=False) as image:
+        if image.format != "TIFF" and not any("exif" in key or "xmp" in key for key in map(str, image.info)):
+            return image.size, 1
         # The base class reads only what the header held; PNG's override would decode the pixels.
         orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
         sideways = orientation in (5, 6, 7, 8) and image.format != "TIFF"  # Pillow turns TIFFs itself.

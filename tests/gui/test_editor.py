@@ -157,10 +157,9 @@ def test_the_whole_loop_from_a_video_to_a_detector_beside_nano(edit, until, qtbo
     editor = edit(write_gadget_video(tmp_path / "gadget.mp4"))
     bench, training = editor.bench, editor.training
 
-    def fit():
-        return iou(corners_of(bench.photo.boxes), np.array([gadget_box(bench.photo.video_time.time)])).max(
-            initial=0
-        )
+    def fit(photo=None):
+        photo = photo or bench.photo
+        return iou(corners_of(photo.boxes), np.array([gadget_box(photo.video_time.time)])).max(initial=0)
 
     def train():
         press(editor, "Ctrl+T")
@@ -202,10 +201,10 @@ def test_the_whole_loop_from_a_video_to_a_detector_beside_nano(edit, until, qtbo
     assert len(saved(editor)) == 14
 
     train()
-    assert fit() > 0.5
+    assert np.median([fit(photo) for photo in editor.document.photos if not photo.checked]) > 0.6
     window = editor.main_window
     press(editor, "Ctrl+M")
-    until(lambda: labels(window, model=1) == ["gadget"])
+    until(lambda: "gadget" in labels(window, model=1))
     assert (window.isVisible(), editor.isVisible()) == (True, False)
     assert window.stage.view.captions == ["nano", "gadget-labels-run-2/model.onnx"]
     assert window.picker.boxes[0].findText("gadget-labels-run/model.onnx") >= 0

@@ -113,6 +113,13 @@ def _read(
 
 
 def _numbers(line: str) -> list[float]:
+    try:
+        return list(map(float, line.split()))
+    except ValueError:
+        return _untidy_numbers(line)
+
+
+def _untidy_numbers(line: str) -> list[float]:
     fields = re.split(r"[\s;]+", line.strip(",; \t"))
     # Where something else separates the fields, a comma inside one is a decimal comma.
     fields = (
@@ -137,9 +144,14 @@ def _label(numbers: Sequence[float], size: Size, classes: int, keypoints: bool) 
         raise ValueError(f"{len(values)} coordinates are neither a box (4) nor a polygon (pairs)")
     if not (class_id.is_integer() and 0 <= class_id < classes):
         raise ValueError(f"class {class_id:g} is not one of the data set's 0 to {classes - 1}")
-    if not all(-_SLACK <= value <= 1 + _SLACK for value in values) or x2 < x1 or y2 < y1:
+    if (
+        not (min(values) >= -_SLACK and max(values) <= 1 + _SLACK and math.isfinite(sum(values)))
+        or x2 < x1
+        or y2 < y1
+    ):
         raise ValueError("coordinates must be fractions of the image, from 0 to 1")
     if x1 > 1 or y1 > 1 or x2 < 0 or y2 < 0:
         raise ValueError("the box lies outside the image")
-    box = [min(max(value, 0), 1) * length for value, length in zip((x1, y1, x2, y2), size * 2, strict=True)]
+    across, down = size
+    box = [max(x1, 0) * across, max(y1, 0) * down, min(x2, 1) * across, min(y2, 1) * down]
     return Label(box, int(class_id))
