@@ -1,6 +1,5 @@
 """Opening 10,000 photos in the editor, and going through them. It needs a screen; Xvfb will do."""
 
-import os
 import shutil
 import time
 from collections.abc import Callable
@@ -10,14 +9,14 @@ from statistics import median
 
 from PyQt6.QtWidgets import QApplication
 
-from benchmarks.harness import DATA, row, scratch
+from benchmarks.harness import DATA, row
+from benchmarks.window import desktop
 from detector.datasets.dataset import Sample
 from detector.datasets.reader import read_for_scoring
 from detector.datasets.writer import write_coco, write_yolo
 from detector.editing.opening import open_document
 from detector.system.progress import Progress
 from gui.label.editor import Editor
-from gui.launch import prepare_for_qt
 from gui.preferences import Preferences
 
 _PHOTOS, _STEPS = 10_000, 30
@@ -58,11 +57,7 @@ def measure(title: str, source: Path) -> None:
 
 
 def main() -> None:
-    prepare_for_qt()
-    app = QApplication([])
-    app.setQuitOnLastWindowClosed(False)
-    with scratch():
-        os.environ["LOOKONCE_CONFIG"] = str(Path.cwd())
+    with desktop():
         make_sets()
         row("Source", "Opening, s", "Next photo, ms", "At worst", "Saving a box, ms", "At worst")
         for title, source in (

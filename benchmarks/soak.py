@@ -1,19 +1,16 @@
 """The window for 20 minutes, or as many as are given, switching source and model every few seconds."""
 
 import itertools
-import os
 import sys
 import time
 from pathlib import Path
 
 import cv2
 import psutil
-from PyQt6.QtWidgets import QApplication
 
-from benchmarks.harness import PEER, VIDEOS, row, scratch
-from benchmarks.window import STREET, opened, wait
+from benchmarks.harness import PEER, VIDEOS, row
+from benchmarks.window import STREET, desktop, opened, wait
 from detector.media.sources import SAMPLE, Video, parse_source
-from gui.launch import prepare_for_qt
 from tests.helpers.stand_in_camera import StandInCamera
 from tests.helpers.stream_server import RtspCamera
 
@@ -22,11 +19,7 @@ _MODELS = (["nano"], ["nano-float"], ["nano", PEER], [PEER])
 
 
 def main(minutes: float = 20) -> None:
-    prepare_for_qt()
-    app = QApplication([])
-    app.setQuitOnLastWindowClosed(False)
-    with scratch():
-        os.environ["LOOKONCE_CONFIG"] = str(Path.cwd())
+    with desktop():
         StandInCamera(cv2.VideoCapture(str(STREET)).read()[1][..., ::-1]).install(setattr)
         server, window, process = RtspCamera(Path.cwd()), opened(Video(SAMPLE), track=True), psutil.Process()
         sources = [parse_source(each) for each in (0, STREET, server.url, VIDEOS / "webcam.mkv", SAMPLE)]

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -22,6 +23,17 @@ from tests.helpers.support import ScriptedModel
 
 _SECONDS = 6
 STREET = VIDEOS / "street-720p.mp4"
+
+
+@contextmanager
+def desktop() -> Iterator[None]:
+    """A Qt application, in a scratch folder that also takes its settings."""
+    prepare_for_qt()
+    app = QApplication([])
+    app.setQuitOnLastWindowClosed(False)
+    with scratch():
+        os.environ["LOOKONCE_CONFIG"] = str(Path.cwd())
+        yield
 
 
 def wait(seconds: float) -> None:
@@ -86,11 +98,7 @@ def while_paused() -> None:
 
 
 def main() -> None:
-    prepare_for_qt()
-    app = QApplication([])
-    app.setQuitOnLastWindowClosed(False)
-    with scratch():
-        os.environ["LOOKONCE_CONFIG"] = str(Path.cwd())
+    with desktop():
         line = Region("middle", ((0.5, 0), (0.5, 1)))
         row("Source and model", "FPS", "Network runs a second", "Frame age at first, ms", "At the end")
         for title, source, speed, preferences in (

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QUrl
-from PyQt6.QtGui import QDesktopServices, QGuiApplication, QImageReader, QTextCursor
+from PyQt6.QtGui import QDesktopServices, QGuiApplication, QImage, QTextCursor, QTextDocument
 from PyQt6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from detector import __version__
@@ -19,7 +19,7 @@ _PACKAGED = Path(__file__).parent / "manual"
 _PACKAGES = Path(__file__).parent.parent
 _ROOT = _PACKAGED if _PACKAGED.is_dir() else _PACKAGES
 """A wheel carries its own copy of the manual, and a checkout has the original."""
-_WIDTH = 900
+_WIDTH, _PICTURE_WIDTH = 900, 820
 
 
 class Manual(QDialog):
@@ -48,15 +48,24 @@ class Manual(QDialog):
         elif file.exists():  # Its folder, since opening a Python file may run it.
             open_outside(file.parent)
 
-    def _fit_pictures(self) -> None:
+    def _fit_pictures(self, source: QUrl) -> None:
         document = self.page.document()
         assert document is not None
         cursor = QTextCursor(document)
         while not (cursor := document.find("\N{OBJECT REPLACEMENT CHARACTER}", cursor)).isNull():
             picture = cursor.charFormat().toImageFormat()
-            file = self.page.source().resolved(QUrl(picture.name())).toLocalFile()
-            picture.setWidth(min(QImageReader(file).size().width(), 0.9 * _WIDTH))
-            cursor.setCharFormat(picture)
+            address = source.resolved(QUrl(picture.name()))
+            if picture.name() and address.isLocalFile():
+                image = QImage(address.toLocalFile())
+                image = image.scaledToWidth(
+                    min(image.width(), _PICTURE_WIDTH), Qt.TransformationMode.SmoothTransformation
+                )
+                document.addResource(QTextDocument.ResourceType.ImageResource.value, address, image)
+                picture.setName(address.toString())
+                picture.setWidth(image.width())
+                picture.setHeight(image.height())
+                cursor.setCharFormat(picture)
+        document.markContentsDirty(0, document.characterCount())
 
 
 class Help:

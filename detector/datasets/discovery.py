@@ -82,7 +82,10 @@ def _files_by_format(inventory: Inventory) -> dict[str, list[Path]]:
     stems = {fold(image.stem) for image in inventory.images}
     by_format, unknown = defaultdict(list), []
     for file in inventory.files(".json", ".xml"):
-        if format := _format_of(file):
+        format = _format_of(file)
+        if format == coco.FORMAT and file.parent != inventory.root and coco.is_editor_file(file):
+            continue  # The editor's folder is a data set of its own, wherever it lies.
+        if format:
             by_format[format].append(file)
         elif fold(file.stem) in stems:
             unknown.append(file)
@@ -159,11 +162,17 @@ def _read(
         dataset = dataset.with_notes(f"Not used, {counted(len(orphans), 'label file')}: {listed(names, 10)}.")
     if other_splits := [name for name in first.splits if name != split]:
         dataset = dataset.with_notes(f"Its other splits: {', '.join(other_splits)}.")
-    elif path.is_dir() and (unused := _unused_images(dataset, inventory)):
+    elif (
+        path.is_dir() and not _lists_its_unchecked(dataset) and (unused := _unused_images(dataset, inventory))
+    ):
         dataset = dataset.with_notes(
             f"Not used, {counted(len(unused), 'image')} outside the labels: {listed(unused, 3)}."
         )
     return dataset
+
+
+def _lists_its_unchecked(dataset: Dataset) -> bool:
+    return dataset.format == coco.FORMAT and coco.is_editor_file(dataset.label_files[0])
 
 
 def _unused_images(dataset: Dataset, inventory: Inventory) -> list[Path]:

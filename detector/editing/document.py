@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from detector.classes import align
+from detector.datasets.layout import UNSPLIT
 from detector.editing.photo import Photo
 from detector.editing.store import MOST_BOXES, SPLITS, Content, Store, is_editor_folder
 from detector.errors import UserError
@@ -16,6 +17,10 @@ class _Change(NamedTuple):
     names: tuple[str, ...]
     photos: Mapping[int, Photo]
     """By row."""
+
+
+def is_free(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*")))
 
 
 class Document:
@@ -50,6 +55,16 @@ class Document:
     @property
     def sources(self) -> list[Path]:
         return self._content.sources
+
+    @property
+    def training_splits(self) -> tuple[str, ...]:
+        """Where a new photo goes, so that `train` learns from it."""
+        used = {split for photo in self.photos for split in photo.splits}
+        return tuple(split for split in ("train", "trainval") if split in used) or (UNSPLIT,)
+
+    @property
+    def has_unsaved_changes(self) -> bool:
+        return not self._is_saved and bool(self._undoable or self._redoable)
 
     def add(self, source: Path, photos: Iterable[Photo], names: Iterable[str] = ()) -> None:
         """Those that it has already stay as they are."""
@@ -111,12 +126,9 @@ class Document:
         self._is_saved = True
 
     def _check_free(self) -> None:
-        folder = self.folder
-        if folder.exists() and not (
-            folder.is_dir() and all(each.name[0] == "." for each in folder.iterdir())
-        ):
+        if not is_free(self.folder):
             raise OutputError(
-                f"{folder} already holds other files. Choose a new folder for the labels, with -o."
+                f"{self.folder} already holds other files. Choose a new folder for the labels, with -o."
             )
 
     def _do(self, change: _Change) -> None:

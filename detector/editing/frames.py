@@ -28,10 +28,10 @@ _DIFFERENT_SHARE = 0.002
 _CARRY_SECONDS, _LEAST_IN_VIEW = 10.0, 0.4
 
 
-def save_frames(path: Path, document: Document, splits: tuple[str, ...], progress: Progress) -> None:
+def save_frames(path: Path, document: Document, progress: Progress) -> None:
     """Adds frames from all over the video to the document, but none that is like an earlier one."""
     kept: list[Pixels] = []
-    photos = []
+    photos, splits = [], document.training_splits
     with VideoFile(path) as video:
         document.claim()
         # In a hidden folder until all are there, so that a kill leaves nothing that looks like a set.

@@ -1,7 +1,6 @@
 """Opening a video, a folder of photos or any data set for labelling."""
 
 import gc
-import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,12 +9,13 @@ from pathlib import Path
 from detector.datasets.dataset import Splits
 from detector.datasets.discovery import LABEL_SUFFIXES, NoLabels, find_splits
 from detector.datasets.layout import UNSPLIT, Inventory, absolute, split_in
-from detector.editing.document import Document
+from detector.editing.document import Document, is_free
 from detector.editing.frames import save_frames
 from detector.editing.photo import Photo
 from detector.editing.store import Store, is_editor_folder
 from detector.errors import UserError
 from detector.media.photos import is_image
+from detector.system.files import numbered_folders
 from detector.system.progress import Progress
 
 MOST_PHOTOS = 200_000
@@ -61,30 +61,28 @@ def _usual_folder(source: Path) -> Path:
         return source
     # Beside a data set and not inside it, where it would be taken for a second set of labels.
     home = source.parent if source.suffix.lower() in LABEL_SUFFIXES and source.is_file() else source
-    name = f"{home.name if home.is_dir() else home.stem}-labels"
-    for number in itertools.count(1):
-        folder = home.with_name(name if number == 1 else f"{name}-{number}")
-        is_free = not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*")))
-        if is_free or (is_editor_folder(folder) and source in Store(folder).sources()):
-            return folder
-    raise AssertionError
+    folders = numbered_folders(home.with_name(f"{home.name if home.is_dir() else home.stem}-labels"))
+    return next(
+        folder
+        for folder in folders
+        if is_free(folder) or (is_editor_folder(folder) and source in Store(folder).sources())
+    )
 
 
 def _add(source: Path, document: Document, progress: Progress) -> None:
-    splits = ("train",) if any("train" in photo.splits for photo in document.photos) else (UNSPLIT,)
     if is_editor_folder(source):
         content = Store(source).read()
         document.add(source, content.photos, content.names)
     elif source.is_file() and is_image(source):
-        document.add(source, [Photo(source, splits=splits)])
+        document.add(source, [Photo(source, splits=document.training_splits)])
     elif source.is_file() and source.suffix.lower() not in LABEL_SUFFIXES:
         if source not in document.sources:
-            save_frames(source, document, splits, progress)
+            save_frames(source, document, progress)
     else:
-        _add_folder(source, document, splits, progress)
+        _add_folder(source, document, progress)
 
 
-def _add_folder(source: Path, document: Document, splits: tuple[str, ...], progress: Progress) -> None:
+def _add_folder(source: Path, document: Document, progress: Progress) -> None:
     if source not in document.sources:
         try:
             _add_dataset(source, find_splits(source), document, progress)
@@ -92,7 +90,7 @@ def _add_folder(source: Path, document: Document, splits: tuple[str, ...], progr
             if source.is_file():
                 raise
     if source.is_dir():
-        known = {photo.path for photo in document.photos}
+        known, splits = {photo.path for photo in document.photos}, document.training_splits
         new = (image for image in Inventory(source).images if image not in known)
         document.add(
             source, (Photo(each, splits=splits) for each in new if document.folder not in each.parents)

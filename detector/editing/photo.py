@@ -76,10 +76,21 @@ class Photo:
         return tuple(box for box in self.boxes if not box.proposed)
 
     def edited(self, boxes: Iterable[Box], size: Size) -> "Photo":
-        """By the user. It is checked once no proposal is left open."""
+        """By the user. It is checked once no proposal is left open, but not by being merely emptied."""
         boxes = tuple(boxes)
-        status: Status = "model-labelled" if any(box.proposed for box in boxes) else "checked"
+        status: Status = "checked" if boxes or self.checked else "unlabelled"
+        if any(box.proposed for box in boxes):
+            status = "model-labelled"
         return replace(self, boxes=boxes, size=size, status=status)
+
+    def accepted(self, size: Size) -> "Photo":
+        """Without a box, that says that it holds nothing."""
+        return replace(self, boxes=tuple(map(Box.accepted, self.boxes)), size=size, status="checked")
+
+    def unchecked(self) -> "Photo":
+        """So that nothing learns from it. Its boxes stay, as proposals."""
+        boxes = tuple(box._replace(proposed=True) for box in self.boxes)
+        return replace(self, boxes=boxes, status="model-labelled" if boxes else "unlabelled")
 
     def with_proposals(self, proposals: Sequence[Box], size: Size, certainty: float | None = None) -> "Photo":
         """In place of earlier ones. What the user has boxed is not proposed again."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from detector.datasets.annotations import blaming
 from detector.datasets.dataset import VideoTime
-from detector.datasets.formats.coco import EDITOR_KEY, video_time_of
+from detector.datasets.formats.coco import EDITOR_KEY, is_editor_file, video_time_of
 from detector.datasets.layout import UNSPLIT
 from detector.datasets.writer import coco_annotation, coco_categories
 from detector.editing.photo import Box, Photo
@@ -41,11 +41,7 @@ class _Encoded(NamedTuple):
 
 
 def is_editor_folder(folder: Path) -> bool:
-    for file in _files(folder):
-        with file.open("rb") as opened:
-            if f'"{EDITOR_KEY}"'.encode() in opened.read(64):
-                return True
-    return False
+    return any(map(is_editor_file, _files(folder)))
 
 
 def _files(folder: Path) -> list[Path]:

@@ -90,6 +90,12 @@ def unused_name(path: Path) -> Path:
     )
 
 
+def numbered_folders(folder: Path) -> Iterator[Path]:
+    """`run`, `run-2`, `run-3` and so on."""
+    yield folder
+    yield from (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(2))
+
+
 def content_key(path: Path) -> str:
     """Names a file by what it holds, not by what it is called."""
     with path.open("rb") as file:

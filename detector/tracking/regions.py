@@ -49,6 +49,7 @@ class Region:
             )
         anchor = (
             str(self.anchor or ("bottom" if len(points) > 2 else "centre"))
+            .strip()
             .lower()
             .replace("center", "centre")
         )
@@ -124,12 +125,13 @@ def encode_regions(marks: Sequence[Mark]) -> bytes:
 def load_regions(path: str | os.PathLike[str]) -> tuple[Mark, ...]:
     content = read_json(user_path(path))
     try:
-        if content["version"] > REGIONS_VERSION:
+        if int(content["version"]) > REGIONS_VERSION:
             raise UserError(f"{path} was saved by a newer lookonce. Upgrade lookonce to use it.")
         marks = tuple(map(mark_from_entry, content["regions"]))
     except (KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise UserError(
-            f"{path} is not a file of lines and zones ({error!r}). Save one from the window."
+            f"{path} is not a file of lines and zones: {cause}. Save one from the window."
         ) from None
     check_names_differ([mark for mark in marks if isinstance(mark, Region)])
     return marks

@@ -58,7 +58,8 @@ class PhotoCanvas(QWidget):
         self._pointer = QPointF()
         self._grip: _Grip | None = None
         self._panned_from: QPointF | None = None
-        bench.changed.connect(self._let_go)
+        bench.moved.connect(self._let_go)
+        bench.changed.connect(self._follow_labels)
         viewport.changed.connect(self.update)
 
     @property
@@ -67,6 +68,12 @@ class PhotoCanvas(QWidget):
 
     def _let_go(self) -> None:
         self._grip = None
+        self.update()
+
+    def _follow_labels(self) -> None:
+        """A box that is being drawn outlasts proposals that arrive meanwhile."""
+        if self._grip and self._grip.index is not None:
+            self._let_go()
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QMainWindow, QStatusBar, QWidget
 from detector.editing.document import Document
 from detector.editing.photo import Corners
 from detector.editing.yolo_copy import save_yolo_copy
+from detector.errors import UserError
 from detector.evaluation.mistakes import tally
 from detector.models.catalogue import NANO
 from detector.models.protocol import Model
@@ -59,6 +60,7 @@ class Editor(QMainWindow):
         self.canvases = [PhotoCanvas(bench, self.viewport) for _ in range(2)]
         self.training = TrainDialog(self, self.dialogs)
         self._model_names: list[str] = []
+        self._was_warned = False
         self._once_loaded = self._start_helping if models else None
         self._lay_out()
         self._add_commands()
@@ -80,13 +82,9 @@ class Editor(QMainWindow):
         middle.setStretchFactor(panes, 1)
         centre.setLayout(row(self.photos, middle, self.panel, spacing=0))
         self.setCentralWidget(centre)
-        self.status, self._saved_in, bar = (
-            label(),
-            label(f"Saved as you go, in {self.document.folder.name}", "faint"),
-            QStatusBar(),
-        )
+        self.status, bar = label(), QStatusBar()
         bar.addWidget(self.status, 1)
-        bar.addPermanentWidget(self._saved_in)
+        bar.addPermanentWidget(label(f"Saved as you go, in {self.document.folder.name}", "faint"))
         self.setStatusBar(bar)
         self.canvases[0].setFocus()
 
@@ -106,6 +104,7 @@ class Editor(QMainWindow):
             None,
             accept,
             action(self, "Reject All Proposals", bench.reject_proposals, "X"),
+            action(self, "Mark as Not Checked", bench.uncheck, "U"),
         ]
         view: Entries = [
             action(self, "Zoom In", partial(viewport.zoom, _ZOOM_STEP), "+", also="="),
@@ -151,7 +150,7 @@ class Editor(QMainWindow):
         self.bench.changed.connect(self._refresh)
         self.assistants.changed.connect(self._refresh)
         self.picker.changed.connect(self._models_loaded)
-        self.tasks.failed.connect(self.banner.show_error)
+        self.tasks.failed.connect(self._failed)
         self.training.trained.connect(self._trained)
         self.training.model_wanted.connect(lambda path: self.watch_wanted.emit([str(path)]))
         for canvas in self.canvases:
@@ -202,6 +201,12 @@ class Editor(QMainWindow):
         if then:
             then()
 
+    def _failed(self, text: str) -> None:
+        self._once_loaded = (
+            None  # Or nano, which stands in for a model that fails to load, would do its work.
+        )
+        self.banner.show_error(text)
+
     def _start_helping(self) -> None:
         photos = self.document.photos
         if 2 * sum(photo.checked for photo in photos) > len(photos) or len(self.assistants.all) == 2:
@@ -232,7 +237,21 @@ class Editor(QMainWindow):
                 "Copying the checked photos", work, lambda _: self.banner.show_news(f"Saved {folder}")
             )
 
+    def _may_close(self) -> bool:
+        """After a save that failed, it tries again, and warns once before it gives the changes up."""
+        try:
+            if self.document.has_unsaved_changes:
+                self.document.save()
+        except UserError as error:
+            self.banner.show_error(f"{error} Close the window again to give them up.")
+            was_warned, self._was_warned = self._was_warned, True
+            return was_warned
+        return True
+
     def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event and not self._may_close():
+            event.ignore()
+            return
         self.training.hide()
         self.tasks.stop_all()
         self.training.shut_down()

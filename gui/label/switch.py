@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PyQt6.QtWidgets import QMainWindow
 
 from detector.datasets.layout import absolute
+from detector.errors import UserError
 from detector.media.sources import SAMPLE, VIDEO_SUFFIXES, Live, Source, Video, file_source
 from detector.models.catalogue import NANO
 from detector.system.progress import Progress
@@ -88,6 +89,11 @@ class LabelSwitch:
 
             return open_document(source, folder, progress)
 
+        if self._session.engine.choices.blurs:
+            raise UserError(
+                "Blur is on, and the editor would show and save sharp pictures. "
+                "Turn it off, or export a blurred copy and label that."
+            )
         if self.editor and absolute(source) in (self.editor.document.folder, *self.editor.document.sources):
             self._show_editor()
         else:

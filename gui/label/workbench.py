@@ -119,10 +119,13 @@ class Workbench(QObject):
             self._set(photo.own_boxes)
 
     def check_and_go_on(self) -> None:
-        """A photo without a box is so marked as holding nothing."""
         if not self.photo.checked:
-            self._set(map(Box.accepted, self.photo.boxes))
+            self._put(self.photo.accepted(self.size))
         self.step(1)
+
+    def uncheck(self) -> None:
+        if self.photo.checked:
+            self.apply(lambda: self.document.change({self.row: self.photo.unchecked()}))
 
     def undo(self) -> None:
         self._travel(self.document.undo)
@@ -156,6 +159,8 @@ class Workbench(QObject):
             self.changed.emit()
 
     def _set(self, boxes: Iterable[Box]) -> None:
+        self._put(self.photo.edited(boxes, self.size))
+
+    def _put(self, photo: Photo) -> None:
         if self.picture:
-            photo = self.photo.edited(boxes, self.size)
             self.apply(lambda: self.document.change({self.row: photo}))

@@ -1,6 +1,5 @@
 """Training from the window. It runs the command in a child process, and reads the log."""
 
-import itertools
 import os
 import re
 from pathlib import Path
@@ -22,7 +21,7 @@ from PyQt6.QtWidgets import (
 from detector.models.catalogue import NANO
 from detector.models.runs import RunFolder
 from detector.system import child
-from detector.system.files import user_path
+from detector.system.files import numbered_folders, user_path
 from gui.dialogs import Dialogs
 from gui.train.curves import Curves
 from gui.widgets import STRETCH, button, column, label, row
@@ -234,7 +233,6 @@ class TrainDialog(QDialog):
 
 
 def _new_folder(like: Path) -> Path:
-    """`run`, or else the first of `run-2`, `run-3` and so on that is free."""
-    stem = re.sub(r"-\d+$", "", like.name)
-    numbered = (like.with_name(f"{stem}-{number}") for number in itertools.count(2))
-    return next(folder for folder in itertools.chain([like], numbered) if not folder.exists())
+    """`run-3` follows `run-2`."""
+    first = like.with_name(re.sub(r"-\d+$", "", like.name)) if like.exists() else like
+    return next(folder for folder in numbered_folders(first) if not folder.exists())

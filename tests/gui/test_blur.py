@@ -83,3 +83,11 @@ def test_the_review_leads_to_a_miss_and_an_area_drawn_there_is_kept(watch, until
     window.transport.play.trigger()
     until(lambda: frame(window) == secret.FRAMES - 1)
     assert not any(window.leaks)
+
+
+def test_the_editor_does_not_open_while_blur_is_on(watch, qtbot, tmp_path):
+    window = watch(secret.spotter())
+    with qtbot.captureExceptions() as raised:
+        window.labelling.this_video.trigger()
+    assert "Blur is on" in str(raised[0][1])
+    assert not list(tmp_path.glob("*-labels"))

@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QInputDialog
 from detector.datasets.discovery import find_splits
 from detector.editing.opening import open_document
 from detector.editing.photo import corners_of
+from detector.errors import UserError
 from detector.media.sources import Video
 from detector.ops.boxes import iou
 from detector.system import child
@@ -75,6 +76,8 @@ def test_boxes_are_drawn_moved_resized_reclassed_deleted_and_brought_back(edit, 
     press(editor, "Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y")
     assert editor.bench.row == 0
     assert saved(editor) == [[("<b>nut 2", 0, 70, 200, 170), ("<b>nut 2", 20, 100, 60, 140)]]
+    press(editor, "U")
+    assert saved(editor) == []
 
 
 def test_a_box_drawn_zoomed_and_panned_lands_on_the_photos_own_pixels(edit, photos):
@@ -94,6 +97,20 @@ def test_a_photo_that_cannot_be_read_says_so_and_the_rest_go_on(edit, photos):
     assert "is not an image" in editor.bench.complaint
     press(editor, "Space", "Space")
     assert [photo.status for photo in editor.document.photos] == ["unlabelled", "checked", "unlabelled"]
+
+
+def test_a_change_that_cannot_be_saved_is_kept_and_holds_up_the_close(edit, photos, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    editor = edit(photos)
+    with monkeypatch.context() as patch:
+        patch.setattr("detector.editing.store.write_bytes", full_disk)
+        with pytest.raises(UserError, match="No space left"):
+            editor.bench.add((10, 10, 60, 60), "dot")
+        assert not editor.close()
+    assert editor.close()
+    assert saved(editor) == [[("dot", 10, 10, 60, 60)]]
 
 
 def test_errors_are_listed_worst_first_filtered_and_mended(edit, photos, use_model, until):

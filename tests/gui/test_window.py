@@ -203,6 +203,10 @@ def test_training_is_watched_stopped_and_its_model_shown_beside_nano(paused, unt
     assert not dialog.grab().isNull()
     dialog.stop.click()
     until(dialog.compare.isEnabled)
+    dialog.start.click()
+    assert dialog.start.text() == "Resume"
+    dialog.stop.click()
+    until(dialog.compare.isEnabled)
     dialog.compare.click()
     until(lambda: paused.stage.view.captions == ["nano", "run/model.partial.onnx"])
     assert "disc" in paused.sidebar.classes.items

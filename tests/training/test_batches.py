@@ -13,13 +13,17 @@ from training.recipe import Recipe
 CPU = torch.device("cpu")
 
 
-def test_boxes_stay_on_their_objects(tmp_path):
+@pytest.mark.parametrize("extra", [{}, {"upside_down": 0.5, "aimed": 1}])
+def test_boxes_stay_on_their_objects(extra, tmp_path):
     image = Image.new("RGB", (300, 200))
     image.paste("red", (30, 40, 130, 110))
     image.save(tmp_path / "a.png")
     samples = [Sample.of(tmp_path / "a.png", (300, 200), [Label((30, 40, 130, 110), 0)])]
     batches = Batches(
-        samples, open_photos(samples, 128, CPU, stream=False), Recipe(size=128, batch=32, mix_up=0.5), CPU
+        samples,
+        open_photos(samples, 128, CPU, stream=False),
+        Recipe(size=128, batch=32, mix_up=0.5, **extra),
+        CPU,
     )
     prepared, targets = batches.make(0)
     pixels = batches.photos.render(*prepared)
@@ -42,7 +46,7 @@ def test_no_label_is_dropped_from_a_crowded_photo(tmp_path):
 @pytest.mark.parametrize("compiled", [False, True])
 def test_photos_on_disk_in_memory_and_on_the_device_give_the_same_batch(shapes, compiled):
     samples = read_for_scoring(shapes).samples
-    layout, _ = Augmenter(samples, 128).plan(np.random.default_rng(0), 8, 0.7, 0.5)
+    layout, _ = Augmenter(samples, 128).plan(np.random.default_rng(0), 8, 0.7, 0.5, 0.5, 0.5)
     stores = [open_photos(samples, 128, CPU, stream) for stream in (True, False)]
     streamed, held = (store.render(*store.prepare(layout)) for store in stores)
     device = DevicePhotos(samples, 128, 192, CPU)

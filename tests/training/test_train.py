@@ -43,6 +43,12 @@ def test_the_classic_recipe_learns_shapes(tmp_path):
     assert {"batch.jpg", "curves.png", "log.json"} <= {path.name for path in (tmp_path / "run").iterdir()}
 
 
+def test_a_run_that_was_too_short_says_so_and_nothing_else(shapes, tmp_path):
+    printed = succeeded(lookonce("train", shapes, "-o", tmp_path / "run", "--epochs", 1, *TINY)).stdout
+    assert "Next: train longer, with more --epochs." in printed
+    assert "--conf" not in printed
+
+
 def test_a_short_run_on_coco_keeps_what_the_weights_know(tmp_path):
     coco = shared("data/coco-train")
     photos = sorted((coco / "images").rglob("*.*"))[::6]

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,9 @@ def load_data(
     """Validates on the val split if training does not include it, and otherwise holds a tenth out."""
     splits = find_splits(path)
     train = _without_unused_classes(read_for_training(path, splits, split), known)
-    if "val" in splits and train.split not in ("val", "trainval"):
+    splits = {name: cache(read) for name, read in splits.items()}
+    # The editor's val split is empty until one of its photos is checked.
+    if "val" in splits and train.split not in ("val", "trainval") and splits["val"]().samples:
         validation = read_split(path, splits, "val")
         if not {sample.image for sample in train.samples} & {sample.image for sample in validation.samples}:
             rows = np.random.default_rng(0).permutation(len(validation.samples))[:most_validation_images]

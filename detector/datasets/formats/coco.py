@@ -1,6 +1,7 @@
 """COCO JSON: annotation files, and results files scored against them."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -91,6 +92,11 @@ def _box(entry: dict[str, Any]) -> Box:
     attributes = entry.get("attributes")
     degrees = attributes.get("rotation") if isinstance(attributes, dict) else 0  # CVAT keeps the angle apart.
     return rotated((x, y, x + width, y + height), float(degrees or 0))
+
+
+def is_editor_file(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return re.match(rf'\W+info\W+{EDITOR_KEY}"'.encode(), opened.read(64)) is not None
 
 
 def video_time_of(image: dict[str, Any]) -> VideoTime | None:

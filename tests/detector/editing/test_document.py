@@ -137,6 +137,21 @@ def test_a_kill_between_the_files_of_the_first_save_loses_no_split(shapes, opene
     assert (again.names, [(photo.path, len(photo.boxes)) for photo in again.photos]) == expected
 
 
+def test_new_photos_join_the_training_split_and_the_labels_do_not_disturb_the_set(shapes, opened, tmp_path):
+    data = shutil.copytree(shapes, tmp_path / "data")
+    Image.new("RGB", SIZE).save(data / "new.png")
+    document, before = opened(data, data / "mended"), len(find_splits(data)["train"]().samples)
+    label(document, len(document.photos) - 1, CAT)
+    assert len(read_for_training(data / "mended", find_splits(data / "mended")).samples) == before + 1
+    assert len(find_splits(data)["train"]().samples) == before
+
+
+def test_rejecting_every_proposal_does_not_say_that_a_photo_is_empty(photos, opened):
+    proposed = opened(photos).photos[0].with_proposals([CAT._replace(proposed=True)], SIZE)
+    assert proposed.edited([], SIZE).status == "unlabelled"
+    assert proposed.accepted(SIZE).edited([], SIZE).status == "checked"
+
+
 def test_model_made_labels_open_as_proposals(opened, tmp_path):
     succeeded(lookonce("label", "sample", "-o", tmp_path / "made", "--every", 4))
     photos = opened(tmp_path / "made").photos
