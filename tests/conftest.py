@@ -21,7 +21,7 @@ if not find_spec("torch"):
     ]
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
-os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # Two workers share the cores, so torch must not spin on them.
+os.environ["OMP_NUM_THREADS"] = "1"  # Two workers share the cores, and torch would spin on both.
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

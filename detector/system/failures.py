@@ -45,6 +45,8 @@ def log_failure(error: BaseException) -> str:
         handler = RotatingFileHandler(
             log_file(), "a", _LOG_BYTES, _OLDER_LOGS, encoding="utf-8", errors="backslashreplace"
         )
+        # A full disk is likely just now, and logging would print a traceback of its own about it.
+        handler.handleError = lambda record: None  # type: ignore[method-assign]
         with closing(handler):
             handler.setFormatter(logging.Formatter("%(asctime)s %(message)s\n"))
             handler.emit(logging.makeLogRecord({"msg": "\n".join(lines)}))

@@ -105,8 +105,12 @@ def test_an_interrupted_run_leaves_only_partial_files(ending, long_video, tmp_pa
 
 
 @posix_only
-def test_a_full_disk_is_named_and_leaves_nothing_that_looks_finished(tmp_path):
+def test_a_full_disk_is_named_and_leaves_nothing_that_looks_finished(tmp_path, tmp_path_factory, monkeypatch):
     import resource
+
+    logs = tmp_path_factory.mktemp("full")
+    (logs / "lookonce.log").write_bytes(b"." * 100_000)
+    monkeypatch.setenv("LOOKONCE_LOGS", str(logs))
 
     def fill():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
