@@ -6,7 +6,6 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from detector import __version__
 from detector.errors import UserError
 from detector.models.letterbox import PAD_GREY
 from detector.models.seen_photos import METADATA_KEY as SEEN_PHOTOS_KEY
@@ -68,7 +67,7 @@ def decoded(file: Path, size: int | None = None, dynamic: bool = False) -> bytes
     )
     exported = helper.make_model(whole, opset_imports=model.opset_import, ir_version=model.ir_version)
     about = {
-        "description": f"A YOLO detector exported by lookonce {__version__}",
+        "description": "A YOLO detector exported by lookonce",
         "task": "detect",
         "stride": stride,
         "batch": 1,
