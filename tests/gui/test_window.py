@@ -30,8 +30,7 @@ def test_a_newcomer_without_a_camera_sees_boxes_on_the_sample(open_window, until
     window.welcome.sample.click()
     until(lambda: "person" in labels(window) and "FPS" in window.status.rate.text())
     until(lambda: window.sidebar.classes.items["cat"].text(COUNT) == "1")
-    assert "network" in window.status.stages.text()
-    assert "frame age" in window.status.ages.text()
+    until(lambda: "network" in window.status.stages.text() and "frame age" in window.status.ages.text())
 
 
 def test_the_picture_on_screen_has_the_right_colours(paused, photo):

@@ -97,7 +97,7 @@ def test_a_video_keeps_its_sound_whatever_the_processor_offers(tmp_path):
     process = start_lookonce(
         "annotate", source, "-o", "out.mp4", "--size", "128", "--fast", cwd=tmp_path, env=environment
     )
-    assert not process.communicate()[1]
+    assert not process.communicate()[1].replace("Failed to create DXGI factory.\n", "")  # Wine has no GPU.
     with av.open(tmp_path / "out.mp4") as copy:
         assert copy.streams.video[0].frames == 600
         loudness = [np.abs(frame.to_ndarray()).max() for frame in copy.decode(audio=0)]
