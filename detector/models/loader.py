@@ -1,6 +1,7 @@
 """Turning what a user calls a model into one that runs."""
 
 import re
+import threading
 import zipfile
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -25,6 +26,8 @@ _ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w-]*(\.pt)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _TORCH_SUFFIXES = (".pt", ".pth")
 FILE_SUFFIXES = (".onnx", ".safetensors", *_TORCH_SUFFIXES)
+_starting_openvino = threading.Lock()
+"""On Windows, two threads that start it at once never finish."""
 
 
 def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
@@ -85,7 +88,8 @@ def _quantised_nano() -> Model | None:
     from detector.models.runtimes.openvino import OpenVinoNetwork
 
     try:
-        return YoloModel(NANO, OpenVinoNetwork(NANO_INT8))
+        with _starting_openvino:
+            return YoloModel(NANO, OpenVinoNetwork(NANO_INT8))
     except (ImportError, OSError, RuntimeError) as error:
         log_failure(error)
         return None
