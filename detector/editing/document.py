@@ -10,6 +10,7 @@ from detector.datasets.layout import UNSPLIT
 from detector.editing.photo import Photo
 from detector.editing.store import MOST_BOXES, SPLITS, Content, Store, is_editor_folder
 from detector.errors import UserError
+from detector.system.files import is_free
 from detector.system.outputs import Claims, OutputError
 
 
@@ -17,10 +18,6 @@ class _Change(NamedTuple):
     names: tuple[str, ...]
     photos: Mapping[int, Photo]
     """By row."""
-
-
-def is_free(folder: Path) -> bool:
-    return not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*")))
 
 
 class Document:

@@ -15,17 +15,16 @@ from detector.editing.photo import Box, Photo, corners_of
 from detector.media.photos import write_image
 from detector.media.picture import Frame, spaced
 from detector.media.video.file import VideoFile
-from detector.ops.boxes import area, clip
 from detector.system.files import unused_name
 from detector.system.progress import Progress
-from detector.tracking.flow import THUMBNAIL, changed_share, follow_boxes
+from detector.tracking.flow import THUMBNAIL, changed_share, follow_boxes, in_view
 
 _FEW_FRAMES, _MOST_FRAMES = 40, 200
 _LEAST_GAP_SECONDS, _USUAL_GAP_SECONDS = 0.25, 1.0
 _SEEK_SECONDS = 4.0
 """Across a longer gap, seeking is quicker than decoding."""
 _DIFFERENT_SHARE = 0.002
-_CARRY_SECONDS, _LEAST_IN_VIEW = 10.0, 0.4
+_CARRY_SECONDS = 10.0
 
 
 def save_frames(path: Path, document: Document, progress: Progress) -> None:
@@ -91,11 +90,9 @@ def carried_boxes(before: Photo, after: Photo) -> list[Box]:
             boxes = moved
             if frame.time >= after.video_time.time - 1e-3:
                 break
-    inside = clip(boxes, *after.size)
+    inside, are_visible = in_view(boxes, after.size)
     return [
         Box(tuple(corners), box.label, proposed=True)
-        for box, corners, visible in zip(
-            before.boxes, inside.tolist(), area(inside) > _LEAST_IN_VIEW * area(boxes), strict=True
-        )
+        for box, corners, visible in zip(before.boxes, inside.tolist(), are_visible, strict=True)
         if visible
     ]

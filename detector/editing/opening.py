@@ -9,13 +9,13 @@ from pathlib import Path
 from detector.datasets.dataset import Splits
 from detector.datasets.discovery import LABEL_SUFFIXES, NoLabels, find_splits
 from detector.datasets.layout import UNSPLIT, Inventory, absolute, split_in
-from detector.editing.document import Document, is_free
+from detector.editing.document import Document
 from detector.editing.frames import save_frames
 from detector.editing.photo import Photo
 from detector.editing.store import Store, is_editor_folder
 from detector.errors import UserError
 from detector.media.photos import is_image
-from detector.system.files import numbered_folders
+from detector.system.files import is_free, numbered_folders
 from detector.system.progress import Progress
 
 MOST_PHOTOS = 200_000

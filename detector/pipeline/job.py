@@ -73,7 +73,7 @@ class Job:
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        return tuple(name for model in self.models for name in model.info.names)
+        return class_names_of(self.models)
 
     @property
     def uses_nms(self) -> bool:
@@ -107,10 +107,14 @@ class Job:
                 )
 
 
+def class_names_of(models: Sequence[Model]) -> tuple[str, ...]:
+    return tuple(name for model in models for name in model.info.names)
+
+
 def suited(settings: Settings, models: Sequence[Model]) -> Settings:
     """`settings`, less what none of these models can honour."""
     if settings.classes:
-        known = align(settings.classes, [name for model in models for name in model.info.names]) >= 0
+        known = align(settings.classes, class_names_of(models)) >= 0
         settings = replace(settings, classes=tuple(compress(settings.classes, known)))
     if not any(model.info.resizable for model in models):
         settings = replace(settings, size=None, multi_scale=False)

@@ -11,21 +11,19 @@ from detector.classes import selection
 from detector.detections import Detections
 from detector.media.picture import Frame
 from detector.models.protocol import Stopwatch
-from detector.ops.boxes import area, clip
+from detector.ops.boxes import clip
 from detector.pipeline.detect import Candidates, refine
 from detector.pipeline.job import Job
 from detector.result import Result
 from detector.tracking.blur import BlurRegions, areas_to_blur
 from detector.tracking.counting import Count, Crossing
-from detector.tracking.flow import FlowFrame, propagate
+from detector.tracking.flow import FlowFrame, in_view, propagate
 from detector.tracking.regions import Region
 from detector.tracking.tracker import Tracker
 
 Motion = Callable[[Floats], Floats]
 """Moves boxes from the last frame to this one."""
 Trails = tuple[Floats, ...]
-
-_LEAST_IN_VIEW = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +127,7 @@ def advance(
 
 
 def _in_view(found: Detections, trails: Trails, size: Size) -> tuple[Detections, Trails]:
-    boxes = clip(found.boxes, *size)
-    visible = area(boxes) > _LEAST_IN_VIEW * area(found.boxes)
+    boxes, visible = in_view(found.boxes, size)
     return found.with_boxes(boxes)[visible], tuple(compress(trails, visible))
 
 

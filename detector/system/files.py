@@ -90,6 +90,11 @@ def unused_name(path: Path) -> Path:
     )
 
 
+def is_free(folder: Path) -> bool:
+    """It is not there, or holds only hidden files such as a lock."""
+    return not folder.exists() or (folder.is_dir() and all(each.name[0] == "." for each in folder.iterdir()))
+
+
 def numbered_folders(folder: Path) -> Iterator[Path]:
     """`run`, `run-2`, `run-3` and so on."""
     yield folder

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from detector.arrays import Floats, Pixels
+from detector.arrays import Floats, Mask, Pixels, Size
 from detector.media.picture import Frame, fit
-from detector.ops.boxes import centres, sizes
+from detector.ops.boxes import area, centres, clip, sizes
 
 _SIDE = 416
 _MOST_FOLLOWED = 48
+_LEAST_IN_VIEW = 0.4
 _POINTS = np.array([(x, y) for y in (-0.2, 0, 0.2) for x in (-0.15, 0, 0.15)], np.float32)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
 
@@ -51,6 +52,12 @@ def propagate(boxes: Floats, before: FlowFrame | None, after: FlowFrame) -> Floa
     if len(boxes) > len(leaders):
         shifts = shifts[np.square(centres(boxes)[:, None] - centres(leaders)).sum(axis=-1).argmin(axis=1)]
     return boxes + np.tile(shifts, 2)
+
+
+def in_view(boxes: Floats, picture: Size) -> tuple[Floats, Mask]:
+    """Moved boxes, cut to the picture, and which of them have enough left to count."""
+    inside = clip(boxes, *picture)
+    return inside, area(inside) > _LEAST_IN_VIEW * area(boxes)
 
 
 def follow_boxes(boxes: Floats, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Floats]]:

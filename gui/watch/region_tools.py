@@ -67,8 +67,9 @@ class RegionTools:
         for each in (self.line, self.zone, self.load):
             each.setEnabled(ready)
         self.area.setEnabled(ready and isinstance(session.source, File))
+        has_marks = ready and bool(session.marks)
         for needs_marks in (self.edit, self.undo, self.save):
-            needs_marks.setEnabled(ready and bool(session.marks))
+            needs_marks.setEnabled(has_marks)
         self._stage.sketch.regions = job.regions if job and job.boxes else ()
 
     def cancel(self) -> None:

@@ -11,7 +11,7 @@ from detector.media.sources import Photo, Source
 from detector.media.video.camera import Camera
 from detector.media.video.stream import Stream
 from detector.models.protocol import Model
-from detector.pipeline.job import Job, suited
+from detector.pipeline.job import Job, class_names_of, suited
 from detector.pipeline.live.engine import Engine
 from detector.pipeline.live.feeds import Notice
 from detector.pipeline.live.player import FileFeed
@@ -80,8 +80,8 @@ class Session(QObject):
             self.apply_preferences()
 
     @property
-    def class_names(self) -> list[str]:
-        return [name for model in self.models for name in model.info.names]
+    def class_names(self) -> tuple[str, ...]:
+        return class_names_of(self.models)
 
     @property
     def regions(self) -> tuple[Region, ...]:

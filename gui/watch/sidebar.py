@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QScrollArea, QWidget
 
 from detector.classes import align
 from detector.models.protocol import Model
-from detector.pipeline.job import Job
+from detector.pipeline.job import Job, class_names_of
 from detector.pipeline.live.choices import LEAST_CONF
 from detector.result import Result
 from gui.actions import action
@@ -81,7 +81,7 @@ class Sidebar(QScrollArea):
         self.changed.emit()
 
     def suit(self, models: Sequence[Model]) -> None:
-        preferences, names = self._preferences, [name for model in models for name in model.info.names]
+        preferences, names = self._preferences, class_names_of(models)
         if preferences.classes is not None and not (align(preferences.classes, names) >= 0).any():
             preferences.classes = None  # A filter for another model would hide everything.
         self.classes.offer(names, preferences.classes, preferences.blur)

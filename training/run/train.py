@@ -21,6 +21,7 @@ from detector.models.yolo.export import export
 from detector.models.yolo.network import Network
 from detector.models.yolo.weights import load_network
 from detector.ops.decode import HeadSpec
+from detector.system.files import is_free
 from detector.system.outputs import Claims
 from detector.system.wording import counted
 from training.data.batches import Batches
@@ -135,7 +136,7 @@ def _claim(folder: RunFolder, resume: bool) -> Iterator[None]:
         claims.folder(folder.path)
         if resume and folder.model.exists():
             raise UserError(f"The run in {folder.path} is finished. To train on, give --start {folder.path}.")
-        if not resume and any(not entry.name.startswith(".") for entry in folder.path.iterdir()):
+        if not resume and not is_free(folder.path):
             raise UserError(
                 f"{folder.path} is not empty. Choose a new folder, or add --resume to continue its run."
             )
