@@ -38,7 +38,7 @@ class LabelSwitch:
         self._tasks, self._dialogs, self._preferences = tasks, dialogs, preferences
         self.editor: Editor | None = None
         self._watched: Source | None = None
-        self.resume = action(window, "Go On Labelling", self._show_editor)
+        self.resume = action(window, "Continue Labelling", self._resume)
         self.this_video = action(window, "This Video", self._label_this_video, "Ctrl+L")
         self.video = action(window, "Another Video…", self._ask_for_video)
         self.folder = action(window, "A Folder of Photos, or a Data Set…", self._ask_for_folder)
@@ -89,15 +89,22 @@ class LabelSwitch:
 
             return open_document(source, folder, progress)
 
+        self._check_blur_is_off()
+        if self.editor and absolute(source) in (self.editor.document.folder, *self.editor.document.sources):
+            self._show_editor()
+        else:
+            self._tasks.start(f"Opening {source.name}", work, partial(self.edit, models=[]))
+
+    def _check_blur_is_off(self) -> None:
         if self._session.engine.choices.blurs:
             raise UserError(
                 "Blur is on, and the editor would show and save sharp pictures. "
                 "Turn it off, or export a blurred copy and label that."
             )
-        if self.editor and absolute(source) in (self.editor.document.folder, *self.editor.document.sources):
-            self._show_editor()
-        else:
-            self._tasks.start(f"Opening {source.name}", work, partial(self.edit, models=[]))
+
+    def _resume(self) -> None:
+        self._check_blur_is_off()
+        self._show_editor()
 
     def _show_editor(self) -> None:
         if self.editor:

@@ -8,7 +8,7 @@ from gui.launch import prepare_for_qt
 from gui.preferences import Launch
 from gui.watch import model_picker
 from gui.window import Window
-from tests.helpers.window import frame, labels
+from tests.helpers.window import frame, is_examined
 
 prepare_for_qt()
 
@@ -60,7 +60,7 @@ def paused(open_window, until):
     window = open_window(Video(SAMPLE))
     window.session.player.step(forward=False)
     window.session.player.seek(0)
-    until(lambda: frame(window) == 0 and "cat" in labels(window) and window.exports.copy.isEnabled())
+    until(lambda: frame(window) == 0 and is_examined(window) and window.exports.copy.isEnabled())
     return window
 
 

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from PIL import Image
+from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QInputDialog
 
 from detector.media.sources import Video
 from gui.preferences import Preferences
+from gui.watch.class_list import BLUR
 from tests.helpers import secret
 from tests.helpers.support import ScriptedModel
 from tests.helpers.window import drag, frame
@@ -91,3 +93,15 @@ def test_the_editor_does_not_open_while_blur_is_on(watch, qtbot, tmp_path):
         window.labelling.this_video.trigger()
     assert "Blur is on" in str(raised[0][1])
     assert not list(tmp_path.glob("*-labels"))
+
+
+def test_nor_does_an_editor_that_was_left_open_come_back(watch, qtbot, until):
+    window = watch(secret.spotter(), blur=[])
+    window.labelling.this_video.trigger()
+    until(lambda: window.labelling.editor).watch_wanted.emit([])
+    until(lambda: window.session.job)
+    window.sidebar.classes.items["person"].setCheckState(BLUR, Qt.CheckState.Checked)
+    with qtbot.captureExceptions() as raised:
+        window.labelling.resume.trigger()
+    assert "Blur is on" in str(raised[0][1])
+    assert not window.labelling.editor.isVisible()

@@ -20,7 +20,7 @@ from gui.watch.class_list import BLUR, COUNT, NAME
 from tests.helpers.media import frame_times, pictures, streams
 from tests.helpers.stream_server import PASSWORD, mjpeg_camera
 from tests.helpers.support import ScriptedModel, needs
-from tests.helpers.window import LEFT, PLAIN, frame, labels
+from tests.helpers.window import LEFT, PLAIN, frame, is_examined, labels
 
 
 def test_a_newcomer_without_a_camera_sees_boxes_on_the_sample(open_window, until, monkeypatch):
@@ -43,12 +43,7 @@ def test_the_picture_on_screen_has_the_right_colours(paused, photo):
 def test_keys_step_and_seek_and_controls_act_on_a_paused_frame(paused, until, qtbot):
     for key, modifier, index in ((Qt.Key.Key_Right, PLAIN, 1), (Qt.Key.Key_Left, PLAIN, 0)):
         qtbot.keyClick(paused, key, modifier)
-        until(
-            lambda index=index: (
-                frame(paused) == index
-                and paused.stage.view.inference.feed_frame is paused.stage.view.feed_frame
-            )
-        )
+        until(lambda index=index: frame(paused) == index and is_examined(paused))
     inference, before = paused.stage.view.inference, len(labels(paused))
     paused.sidebar.conf.slider.setValue(1)
     until(lambda: len(labels(paused)) > before)

@@ -15,6 +15,12 @@ def frame(window):
     return window.stage.view and window.stage.view.feed_frame.frame.index
 
 
+def is_examined(window):
+    """Whether the boxes on show are those of the very frame on show. Under load they come later."""
+    view = window.stage.view
+    return bool(view and view.inference and view.inference.feed_frame is view.feed_frame)
+
+
 def _on_stage(window, point):
     pane = window.stage.view.panes[0]
     height, width = pane.bgra.shape[:2]
