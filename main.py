@@ -11,6 +11,7 @@ from detector.commands.bench import bench
 from detector.commands.compare import compare
 from detector.commands.evaluate import evaluate
 from detector.commands.export import export
+from detector.commands.help import Command, Group
 from detector.commands.label import label
 from detector.commands.terminal import arguments, out, run_and_exit
 from gui.command import complain_in_a_box, edit, view
@@ -19,9 +20,9 @@ from training.commands.train import train
 
 COMMANDS = (view, annotate, edit, train, evaluate, compare, export, label, anchors, bench)
 
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(cls=Group, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for command in COMMANDS:
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -31,7 +32,11 @@ def lookonce(
 ) -> None:
     """Real-time object detection: watch, annotate, compare and train.
 
-    With no command, lookonce opens its window, and `lookonce FILE` opens a video or a photo in it.
+    With no command, lookonce opens its window. Add --help to a command to see its options.
+
+    lookonce
+    lookonce clip.mp4
+    lookonce annotate clip.mp4 --track
     """
     if version:
         out.print(f"lookonce {__version__}")

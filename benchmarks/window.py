@@ -4,14 +4,17 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from statistics import median
+from typing import get_args
 
 import cv2
 from PyQt6.QtCore import QEventLoop, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from benchmarks.harness import PEER, VIDEOS, row, run, scratch, yolo
+from detector.inside.inspection import InsideView
 from detector.media.sources import Source, Video, parse_source
 from detector.pipeline.live.view import View
 from detector.tracking.regions import Region
@@ -113,6 +116,16 @@ def main() -> None:
             window = opened(Video(source), **preferences)
             window.transport.speed.setCurrentText(f"{speed}×")
             watch(title, window)
+        for view, conf in product(get_args(InsideView), (0.25, 0.01)):
+            window = opened(Video(STREET), conf=conf)
+            window.inside.views[view].trigger()
+            wait(0.5)
+            watch(f"720p, inside: {view}, confidence {conf}", window)
+        window = opened(Video(STREET))
+        window.inside.views["grid"].trigger()
+        window.presenting.turn(True)
+        wait(0.5)
+        watch("720p, presenting the grid", window)
         while_paused()
 
         camera = StandInCamera(cv2.VideoCapture(str(STREET)).read()[1][..., ::-1]).install(setattr)

@@ -59,3 +59,18 @@ def one_of(
         entry.setCheckable(True)
         entry.setChecked(value == current)
     return menu(parent, title, group.actions())
+
+
+def switch(
+    parent: QObject,
+    text: str,
+    is_on: bool,
+    turn: Callable[[bool], object],
+    shortcut: str = "",
+    icon_name: str = "",
+) -> QAction:
+    """A command with a tick."""
+    made: QAction = action(parent, text, lambda: turn(made.isChecked()), shortcut, icon_name)
+    made.setCheckable(True)
+    made.setChecked(is_on)
+    return made

@@ -1,53 +1,89 @@
-"""Messages inside the window, which never block it."""
+"""Messages that float over the picture, and never block the window."""
 
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtGui import QAction
+from typing import Literal
+
+from PyQt6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer
 from PyQt6.QtWidgets import QFrame
 
-from gui.style.icons import icon
+from gui.actions import action
 from gui.widgets import label, row, tool
 
-_NEWS_MILLISECONDS = 8000
+Kind = Literal["error", "waiting", "news"]
+
+_READING_MILLISECONDS = 8000
+_USER_INPUT = (QEvent.Type.MouseButtonPress, QEvent.Type.KeyPress, QEvent.Type.Shortcut)
 
 
 class Banner(QFrame):
+    """News goes once it could be read. An error also waits for the user, who may be away, to move on."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.message.setContentsMargins(10, 0, 0, 0)
-        dismiss = QAction(icon("close"), "Dismiss", self)
-        dismiss.triggered.connect(self.hide)
-        self.setLayout(row(self.message, tool(dismiss), margin=4))
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self.hide)
+        self.message.setContentsMargins(10, 6, 10, 6)
+        self._dismiss = tool(action(self, "Dismiss", self.hide, icon_name="close"))
+        self.setLayout(row(self.message, self._dismiss, margin=4))
+        self.timer = QTimer(self)
+        self.timer.setSingleShot(True)
+        self.timer.timeout.connect(self._has_been_read)
+        self._standing = ""
         self.hide()
 
+    @property
+    def is_waiting(self) -> bool:
+        return self.property("kind") == "waiting"
+
     def show_error(self, text: str) -> None:
-        """No text clears it."""
         self._show(text, "error")
+        self.timer.start(_READING_MILLISECONDS)
 
     def add_error(self, text: str) -> None:
         """For one that may only follow from the error on show, which then stays."""
         if self.isHidden() or self.property("kind") != "error":
             self.show_error(text)
 
+    def set_standing(self, text: str) -> None:
+        """For an error that lasts until its cause is mended. It comes back after any other message."""
+        was_on_show, is_new = self.message.text() == self._standing, text != self._standing
+        self._standing = text
+        if is_new and (text or was_on_show):
+            self.clear()
+
     def show_waiting(self, text: str) -> None:
         self._show(text, "waiting")
 
     def show_news(self, text: str) -> None:
         self._show(text, "news")
-        self._timer.start(_NEWS_MILLISECONDS)
+        self.timer.start(_READING_MILLISECONDS)
 
     def stop_waiting(self) -> None:
-        if self.property("kind") == "waiting":
-            self.hide()
+        if self.is_waiting:
+            self.clear()
 
-    def _show(self, text: str, kind: str) -> None:
-        self._timer.stop()
+    def clear(self) -> None:
+        self._show(self._standing, "error")
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event and event.type() in _USER_INPUT and not self.underMouse():
+            self.clear()
+        return False
+
+    def _has_been_read(self) -> None:
+        if self.property("kind") == "news":
+            self.clear()
+        elif app := QCoreApplication.instance():
+            app.installEventFilter(self)
+
+    def _show(self, text: str, kind: Kind) -> None:
+        self.timer.stop()
+        if app := QCoreApplication.instance():
+            app.removeEventFilter(self)
         self.message.setText(text)
         self.setProperty("kind", kind)
+        # While it asks for points on the picture, those under it can be clicked too.
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, kind == "waiting")
+        self._dismiss.setVisible(kind != "waiting")
         self.setStyleSheet("/* Setting a sheet makes Qt look at the property again. */")
         self.setVisible(bool(text))

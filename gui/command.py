@@ -3,7 +3,7 @@
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,10 +12,14 @@ from detector.commands.terminal import complain
 from detector.errors import UserError
 
 
+def _presenting(name: str, help: str) -> Any:
+    return Option(name, help=help, rich_help_panel="Presenting")
+
+
 def view(
     source: Annotated[
         str | None,
-        Argument(help="A video or photo; a camera's number or name; a stream's address; or sample."),
+        Argument(help="A video, photo or folder; a camera's number or name; a stream's address; or sample."),
     ] = None,
     model: options.ModelsOption = None,
     size: options.SizeOption = None,
@@ -29,9 +33,22 @@ def view(
     boxes: options.BoxesOption = True,
     regions: options.RegionsOption = None,
     resolution: options.ResolutionOption = None,
+    present: Annotated[
+        bool, _presenting("--present", "Start in full screen, with only the picture.")
+    ] = False,
+    mirror: Annotated[bool, _presenting("--mirror", "Show a camera as a mirror would.")] = False,
+    loop: Annotated[bool, _presenting("--loop", "Play a video again and again.")] = False,
 ) -> None:
-    """Open the window. Give --model twice to see two models side by side."""
-    from detector.media.sources import parse_resolution, parse_source
+    """Watch a camera, a video or photos in the window.
+
+    Give --model twice to see two models side by side.
+
+    lookonce view sample
+    lookonce view 0 --mirror --present
+    lookonce view clip.mp4 --model nano --model yolo11n.pt
+    """
+    from detector.media.sources import Folder, Video, parse_resolution, parse_source_or_folder
+    from detector.media.video.camera import Camera
     from detector.pipeline.options import read_options
     from detector.settings import Settings
     from detector.system.hardware import Device
@@ -48,7 +65,9 @@ def view(
     Settings(**for_settings)
     Device.parse(device)
     typed = for_settings | for_job
-    preferences = {name: list(value) if isinstance(value, tuple) else value for name, value in typed.items()}
+    preferences: dict[str, Any] = {
+        name: list(value) if isinstance(value, tuple) else value for name, value in typed.items()
+    }
     if model:
         preferences["models"] = model
     if resolution:
@@ -57,9 +76,19 @@ def view(
         raise UserError(
             "Lines and zones belong to a source. Name one, such as: lookonce view 0 --regions FILE"
         )
-    opened, marks = parse_source(source) if source else None, load_regions(regions) if regions else None
+    opened, marks = (
+        parse_source_or_folder(source) if source else None,
+        load_regions(regions) if regions else None,
+    )
     check_suit_source(marks or (), opened)
-    launch(Launch(opened, preferences, marks, device, typed))
+    if present and not opened:
+        raise UserError("--present needs a source. Name one, such as: lookonce view 0 --present")
+    if mirror and opened and not isinstance(opened, Camera):
+        raise UserError(f"--mirror is for cameras, which {opened.title} is not. Leave it out.")
+    if loop and opened and not isinstance(opened, Video | Folder):
+        raise UserError(f"--loop is for video files, which {opened.title} is not. Leave it out.")
+    preferences |= {name: True for name, is_on in (("mirror", mirror), ("loop", loop)) if is_on}
+    launch(Launch(opened, preferences, marks, device, typed, present=present))
 
 
 def edit(
@@ -67,14 +96,24 @@ def edit(
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", help="The folder to keep the labels in.", show_default="NAME-labels, beside it"
+            "--output",
+            "-o",
+            metavar="FOLDER",
+            help="The folder to keep the labels in.",
+            show_default="NAME-labels, beside it",
         ),
     ] = None,
     model: options.ModelsOption = None,
     conf: options.ConfOption = None,
     device: options.DeviceOption = "cpu",
 ) -> None:
-    """Label photos or a video, and train on them. With --model, it proposes boxes or shows its errors."""
+    """Label photos or a video, and train on them.
+
+    With --model, it proposes boxes or shows that model's errors.
+
+    lookonce edit clip.mp4
+    lookonce edit my-data --model run
+    """
     from detector.commands.terminal import progress_bar
     from detector.editing.opening import open_document
     from detector.settings import Settings

@@ -12,14 +12,16 @@ Entries = Sequence[QAction | QMenu | None]
 """None is a separator."""
 
 
-def add_menu_bar(window: QMainWindow, menus: Mapping[str, Entries]) -> None:
+def add_menu_bar(window: QMainWindow, menus: Mapping[str, Entries]) -> QMenuBar:
     bar = QMenuBar(window)
     for title, entries in menus.items():
         bar.addMenu(menu(window, title, entries))
     window.setMenuBar(bar)
+    window.addActions(bar.actions())  # So that their keys work while the bar is hidden.
+    return bar
 
 
-def add_tool_bar(window: QMainWindow, entries: Entries) -> None:
+def add_tool_bar(window: QMainWindow, entries: Entries) -> QToolBar:
     tools = QToolBar("Tools", window)
     tools.setMovable(False)
     tools.setIconSize(QSize(18, 18))
@@ -35,3 +37,4 @@ def add_tool_bar(window: QMainWindow, entries: Entries) -> None:
         if isinstance(entry, QMenu) and isinstance(dropdown := tools.widgetForAction(command), QToolButton):
             dropdown.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     window.addToolBar(tools)
+    return tools

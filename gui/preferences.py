@@ -10,7 +10,7 @@ import platformdirs
 
 from detector.arrays import Size
 from detector.errors import UserError
-from detector.media.sources import Source
+from detector.media.sources import Folder, Source
 from detector.media.video.camera import DEFAULT_RESOLUTION
 from detector.models.catalogue import NANO
 from detector.settings import Settings
@@ -43,6 +43,11 @@ class Preferences:
     blur: list[str] = field(default_factory=list)
     boxes: bool = True
     overlay: bool = False
+    mirror: bool = False
+    """Of cameras alone."""
+    loop: bool = False
+    section: str = ""
+    """The one of the side panel that is open."""
     resolution: Size = DEFAULT_RESOLUTION
     theme: str = "system"
     geometry: str = ""
@@ -103,6 +108,7 @@ class Preferences:
         texts = [
             *self.models,
             *self.recent,
+            self.section,
             *self.blur,
             *(self.settings.classes or ()),
             self.theme,
@@ -122,7 +128,7 @@ class Preferences:
 class Launch:
     """What the command line asks of the window."""
 
-    source: Source | None = None
+    source: Source | Folder | None = None
     preferences: dict[str, Any] = field(default_factory=dict)
     """Given on the command line, over those remembered."""
     marks: tuple[Mark, ...] | None = None
@@ -132,3 +138,4 @@ class Launch:
     document: "Document | None" = None
     """To open in the editor, which then shows in place of the main window."""
     editor_models: list[str] = field(default_factory=list)
+    present: bool = False

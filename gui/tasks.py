@@ -27,15 +27,15 @@ class Task(QFrame):
         self, title: str, work: Callable[[Progress], Any], stop_text: str, abandonable: bool
     ) -> None:
         super().__init__()
-        self.setObjectName("strip")
+        self.setObjectName("floating")
         self._bar = bar = QProgressBar()
         bar.setTextVisible(False)
-        bar.setFixedWidth(220)
+        bar.setFixedWidth(140)
         bar.setRange(0, 0)
         self._progressed.connect(self._show_progress)
         self._reported_at = 0.0
         self.progress = Progress(update=self._report)
-        self.setLayout(row(label(title), STRETCH, bar, button(stop_text, self.stop), margin=6, spacing=12))
+        self.setLayout(row(label(title), STRETCH, bar, button(stop_text, self.stop), margin=8, spacing=12))
         self.worker = threading.Thread(
             target=self._run, args=[work], name="lookonce-task", daemon=abandonable
         )
@@ -74,7 +74,7 @@ class Tasks(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows = column(spacing=0)
+        self._rows = column()
         self.setLayout(self._rows)
         self.running: list[Task] = []
 

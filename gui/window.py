@@ -1,15 +1,15 @@
 """The main window: lays out its parts and joins them to the session."""
 
-import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QByteArray, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QWindowStateChangeEvent
 from PyQt6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from detector.errors import UserError
-from detector.media.sources import parse_source
+from detector.media.sources import parse_source_or_folder
 from detector.media.video.camera import list_cameras
 from detector.models.loader import FILE_SUFFIXES
 from detector.models.protocol import Model
@@ -17,8 +17,9 @@ from detector.pipeline.job import Job
 from detector.pipeline.live.feeds import Notice
 from detector.pipeline.live.meter import Meter
 from detector.pipeline.live.view import View
-from detector.system.failures import describe, log_failure
-from gui.actions import action, one_of
+from detector.system.failures import describe
+from gui.actions import action, one_of, switch
+from gui.autosave import Autosave
 from gui.banner import Banner
 from gui.compare.tools import CompareTools
 from gui.dialogs import Dialogs
@@ -30,9 +31,12 @@ from gui.style.icons import app_icon
 from gui.style.theme import THEMES, apply_theme
 from gui.tasks import Tasks
 from gui.train.dialog import TrainDialog
+from gui.watch.album_strip import AlbumStrip
 from gui.watch.exports import Exports
+from gui.watch.inside import InsideControls, InsideTools
 from gui.watch.model_picker import ModelPicker
 from gui.watch.moments import Moments
+from gui.watch.presenting import Presenting
 from gui.watch.region_tools import RegionTools
 from gui.watch.session import Session
 from gui.watch.sidebar import Sidebar
@@ -42,10 +46,10 @@ from gui.watch.status import Status
 from gui.watch.surveyor import Surveyor
 from gui.watch.transport import Transport
 from gui.watch.welcome import Welcome
-from gui.widgets import column, row
+from gui.widgets import STRETCH, column, floating_over, row
 
 _REFRESH_MILLISECONDS, _IDLE_MILLISECONDS = 150, 1700
-_SAVE_MILLISECONDS = 250
+_SIZE = QSize(1320, 780)
 
 
 class Window(QMainWindow):
@@ -55,132 +59,160 @@ class Window(QMainWindow):
         super().__init__()
         stored, complaint = Preferences.load()
         self.preferences = preferences = replace(stored, **launch.preferences)
-        self._saved = copy.deepcopy(preferences)
+        self._autosave = Autosave(preferences)
         self._typed_options = launch.options
         apply_theme(preferences.theme)
-        self.session, self.meter = Session(preferences), Meter()
-        self.dialogs = dialogs = Dialogs(self, preferences)
-        self.banner, self.tasks, self.stage, self.status = Banner(), Tasks(), Stage(), Status()
-        self.sources = SourceMenus(self, self.session, preferences, dialogs)
-        self.exports = Exports(self, self.session, self.tasks, dialogs, self.banner)
-        self.regions = RegionTools(self, self.session, self.stage, self.tasks, dialogs, self.banner)
-        self.picker = ModelPicker(self.tasks, dialogs, launch.device)
-        self.sidebar = Sidebar(preferences, self.picker)
-        self.comparing = CompareTools(self, self.session, self.tasks, dialogs, self.banner)
-        self.transport = Transport(self.comparing.find_disagreement)
-        self.surveyor = Surveyor(self.session)
-        self.moments = Moments(
-            self, self.session, self.surveyor, self.transport.timeline, self.stage.sketch, self.banner
-        )
-        self.welcome = Welcome(self.session.open, self.sources.ask_for_file)
-        self.training = TrainDialog(self, dialogs)
-        self.labelling = LabelSwitch(self, self.session, self.picker, self.tasks, dialogs, preferences)
-        self.help = Help(self, self.session, self.banner)
+        self._make_parts(launch.device)
         self._lay_out()
+        self._add_commands()
         self._connect()
 
         self.picker.load(preferences.models)
-        self.session.open(launch.source)
-        if launch.marks is not None:
-            self.session.set_marks(launch.marks)
+        self.session.open(None)
+        self.sources.open(launch.source, then=partial(self._begin, launch))
         self.tasks.start(
             "Looking for cameras", lambda _: list_cameras(), self.welcome.offer, abandonable=True
         ).hide()
         if complaint:
             self.banner.show_error(complaint)
 
+    def _make_parts(self, device: str) -> None:
+        preferences = self.preferences
+        self.session = session = Session(preferences)
+        self.dialogs = dialogs = Dialogs(self, preferences)
+        self.tasks = tasks = Tasks()
+        self.banner = banner = Banner()
+        self.meter, self.stage, self.status = Meter(), Stage(), Status()
+        self.sources = SourceMenus(self, session, preferences, dialogs, tasks)
+        self.exports = Exports(self, session, tasks, dialogs, banner)
+        self.regions = RegionTools(self, session, self.stage, tasks, dialogs, banner)
+        self.picker = ModelPicker(tasks, dialogs, device)
+        self.inside = InsideTools(session)
+        self.sidebar = Sidebar(preferences, self.picker, self.inside)
+        self.comparing = CompareTools(self, session, tasks, dialogs, banner)
+        self.transport = Transport(session, preferences, self.comparing.find_disagreement)
+        self.album = AlbumStrip(session)
+        self.surveyor = Surveyor(session)
+        self.moments = Moments(
+            self, session, self.surveyor, self.transport.timeline, self.stage.sketch, banner
+        )
+        self.presenting = Presenting(self, session, self.stage)
+        self.welcome = Welcome(session.open, self.sources.ask_for_file)
+        self.training = TrainDialog(self, dialogs)
+        self.labelling = LabelSwitch(self, session, self.picker, tasks, dialogs, preferences)
+        self.help = Help(self, session, banner)
+
+    def _begin(self, launch: Launch) -> None:
+        if launch.marks is not None:
+            self.session.set_marks(launch.marks)
+        self.presenting.turn(launch.present)
+
     def _lay_out(self) -> None:
-        self._pages, centre = QStackedWidget(), QWidget()
+        self._pages, self._strips, centre = QStackedWidget(), QWidget(), QWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.stage)
-        picture = column(self.banner, self._pages, self.tasks, self.transport, spacing=0)
-        picture.setStretchFactor(self._pages, 1)
+        self._strips.setLayout(column(self.transport, self.album, spacing=0))
+        floating = column(
+            self.banner,
+            STRETCH,
+            row(STRETCH, self.tasks),
+            row(STRETCH, self.presenting.controls),
+            row(STRETCH, self.presenting.rate),
+            margin=10,
+        )
+        picture = column(floating_over(self._pages, floating), self._strips, spacing=0)
+        picture.setStretch(0, 1)
         centre.setLayout(row(picture, self.sidebar, spacing=0))
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
-        self._add_commands()
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
-        self.resize(1320, 780)
+        screen = self.screen()
+        self.resize(_SIZE.boundedTo(screen.availableSize() * 0.95) if screen else _SIZE)
         self.restoreGeometry(QByteArray.fromBase64(self.preferences.geometry.encode()))
         self._pages.setFocus()
 
     def _add_commands(self) -> None:
-        sources, exports, regions = self.sources, self.exports, self.regions
+        sources, exports, transport, sidebar = self.sources, self.exports, self.transport, self.sidebar
         train = action(self, "Train…", self.show_training, "Ctrl+T", "train")
-        compare = action(self, "Compare", self.picker.boxes[1].showPopup, "Ctrl+M", "compare")
+        compare = action(self, "Compare…", self._ask_for_second_model, "Ctrl+M", "compare")
+        reports = [self.comparing.video_report, self.comparing.dataset_report]
         themes = {theme.capitalize(): theme for theme in THEMES}
+        self._panel = switch(self, "Side Panel", True, sidebar.setVisible, "Ctrl+B")
         view: Entries = [
+            *self.inside.commands,
+            None,
+            self.presenting.toggle,
+            sources.mirror,
+            self._panel,
             one_of(self, "Theme", themes, self.preferences.theme, self.set_theme),
-            action(self, "Show or Hide Controls", self._toggle_controls, "Ctrl+B"),
-            action(self, "Full Screen", self._toggle_full_screen, "F"),
         ]
-        leave = action(self, "Quit", self.close, "Ctrl+Q")
-        add_menu_bar(
-            self,
-            {
-                "&File": [*sources.commands, None, *exports.commands, None, leave],
-                "&Playback": [
-                    *self.transport.commands,
-                    None,
-                    self.transport.disagreement,
-                    *self.moments.commands,
-                ],
-                "&Detection": self.sidebar.commands,
-                "D&raw": regions.commands,
-                "&Models": [
-                    compare,
-                    self.comparing.video_report,
-                    self.comparing.dataset_report,
-                    None,
-                    self.labelling.menu,
-                    train,
-                ],
-                "&View": view,
-                "&Help": self.help.commands,
-            },
-        )
-        opening: Entries = [sources.file, sources.cameras, sources.stream]
-        saving = [exports.snapshot, exports.record, exports.copy]
-        add_tool_bar(
-            self,
-            [
-                *opening,
+        menus: dict[str, Entries] = {
+            "&File": [
+                *sources.commands,
                 None,
-                *saving,
+                *exports.commands,
                 None,
-                regions.line,
-                regions.zone,
-                None,
-                self.labelling.menu,
-                train,
-                compare,
+                action(self, "Quit", self.close, "Ctrl+Q"),
             ],
-        )
+            "&Playback": [
+                *transport.commands,
+                *self.album.commands,
+                None,
+                transport.disagreement,
+                *self.moments.commands,
+            ],
+            "&Detection": sidebar.commands,
+            "D&raw": self.regions.commands,
+            "&Models": [compare, *reports, None, self.labelling.menu, train],
+            "&View": view,
+            "&Help": self.help.commands,
+        }
+        menu_bar = add_menu_bar(self, menus)
+        watching: Entries = [sources.file, sources.cameras, None, self.inside.toggle, self.presenting.toggle]
+        saving: Entries = [exports.snapshot, exports.record, exports.copy, self.regions.count]
+        tool_bar = add_tool_bar(self, [*watching, None, *saving, None, self.labelling.menu, train, compare])
         self.addAction(action(self, "Cancel", self.escape, "Esc"))
 
-    def _toggle_controls(self) -> None:
-        self.sidebar.setVisible(not self.sidebar.isVisible())
+        sliders = [sidebar.conf.twin(), sidebar.iou.twin()]
+        for slider in sliders:
+            slider.setFixedWidth(170)
+        self.presenting.arrange(
+            surroundings=[menu_bar, tool_bar, self.status, sidebar, self._strips],
+            controls=[
+                transport.play,
+                *self.album.commands,
+                *sliders,
+                InsideControls(self.inside, in_one_row=True),
+                sources.mirror,
+                transport.loop,
+            ],
+        )
 
-    def _toggle_full_screen(self) -> None:
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+    def _ask_for_second_model(self) -> None:
+        self.presenting.turn(False)
+        if not self._panel.isChecked():
+            self._panel.trigger()
+        self.picker.ask_for_second()
 
     def _connect(self) -> None:
         session = self.session
         session.opened.connect(self._source_opened)
         session.shown.connect(self.stage.show_view)
-        session.refused.connect(self.banner.show_error)
         session.noticed.connect(self._noticed)
+        session.preferences_changed.connect(self._preferences_changed)
         self.stage.painted.connect(self._painted)
         self.stage.viewport_changed.connect(
             lambda size, density: session.engine.choose(viewport=size, density=density)
         )
+        self.stage.sketch.clicked.connect(self.inside.pick)
+        self.regions.drawing_began.connect(lambda: self.inside.turn(False))
         self.sidebar.changed.connect(session.apply_preferences)
         self.picker.changed.connect(self._models_loaded)
-        session.preferences_changed.connect(lambda: self.sidebar.follow_job(session.job))
         self.surveyor.advanced.connect(self._refresh)
         self.surveyor.failed.connect(self.banner.add_error)
         self.tasks.failed.connect(self.banner.show_error)
+        self._autosave.failed.connect(self.banner.show_error)
         self.training.trained.connect(self.picker.offer)
         self.training.model_wanted.connect(
             lambda path: self.picker.load([self.preferences.models[0], str(path)])
@@ -192,35 +224,25 @@ class Window(QMainWindow):
         for timer in (self._soon, self._when_idle):
             timer.setSingleShot(True)
             timer.timeout.connect(self._refresh)
-        # Changes are saved together, so that dragging a slider does not write at every step.
-        self._saving = QTimer(self)
-        self._saving.setSingleShot(True)
-        self._saving.timeout.connect(self._save_preferences)
-        session.preferences_changed.connect(self._save_soon)
+        self.transport.play.triggered.connect(self._refresh)
 
-    def _save_soon(self) -> None:
-        if not self._saving.isActive():
-            self._saving.start(0 if self.preferences.regions != self._saved.regions else _SAVE_MILLISECONDS)
+    def _preferences_changed(self) -> None:
+        self.sidebar.follow_job(self.session.job)
+        self._show_standing_error()
+        self._autosave.soon()
 
-    def _save_preferences(self) -> None:
-        if self.preferences == self._saved:
-            return
-        try:
-            self.preferences.save_changes(since=self._saved)
-        except OSError as error:
-            self.banner.show_error(f"Settings, lines and zones cannot be saved. {log_failure(error)}")
-        else:
-            self._saved = copy.deepcopy(self.preferences)
+    def _show_standing_error(self) -> None:
+        self.banner.set_standing(self.session.refusal or self.session.engine.failure)
 
     def _source_opened(self) -> None:
-        source = self.session.source
+        source, album = self.session.source, self.session.album
         title = source and source.title
         self.setWindowTitle(f"{title} – lookonce" if title else "lookonce")
         self.meter = Meter()
-        self.banner.show_error(self.session.refusal)
-        self.stage.clear(f"Opening {title}…")
+        self.banner.clear()
+        # Between the files of a folder the last picture stays, so that stepping does not flicker.
+        self.stage.clear(f"Opening {title}…", keep_picture=bool(album and album.position))
         self._pages.setCurrentWidget(self.stage if source else self.welcome)
-        self.transport.attach(self.session.player)
         self._refresh()
 
     def _models_loaded(self, names: list[str], models: tuple[Model, ...]) -> None:
@@ -242,8 +264,7 @@ class Window(QMainWindow):
         # They may have been given by number.
         for option, names in (("classes", job.settings.classes), ("blur", job.blur)):
             if option in typed:
-                for preferences in (self.preferences, self._saved):
-                    setattr(preferences, option, list(names or ()))
+                self._autosave.set_for_this_run(option, list(names or ()))
 
     def _noticed(self, notice: Notice) -> None:
         if notice.text is None:
@@ -252,7 +273,10 @@ class Window(QMainWindow):
             self.banner.show_waiting(f"{notice.text} Trying again…")
         else:
             if notice.fatal and self.session.view is None:
-                self.session.open(None)
+                if self.session.album:
+                    self.stage.clear("This file cannot be shown.")
+                else:
+                    self.session.open(None)
             self.banner.show_error(notice.text)
         self._refresh()
 
@@ -265,9 +289,12 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         view = self.session.view
         results = view.results if view else ()
-        self.status.show_reading(self.meter.read(), view.captions if view else ())
-        self.sidebar.follow(results, self.surveyor.counts_note)
-        self.transport.follow(self.session.time, comparing=len(results) == 2)
+        self.status.show_reading(self.meter.read(), view.captions if view else (), self.session.is_paused)
+        self.presenting.show_rate(self.status.rate.text())
+        self.sidebar.follow(results, self.surveyor.totals, self.surveyor.counts_note)
+        self.transport.follow(comparing=len(results) == 2)
+        self._show_standing_error()
+        self.inside.refresh()
         self.exports.refresh()
         self.comparing.refresh()
         self.regions.refresh()
@@ -281,7 +308,7 @@ class Window(QMainWindow):
     def set_theme(self, theme: str) -> None:
         self.preferences.theme = theme
         apply_theme(theme)
-        self._save_soon()
+        self._autosave.soon()
 
     def _follow_system_theme(self) -> None:
         apply_theme(self.preferences.theme)
@@ -291,10 +318,20 @@ class Window(QMainWindow):
         self.training.raise_()
 
     def escape(self) -> None:
+        """Ends one thing: what is being drawn or searched for, else presenting, else seeing inside."""
+        is_waiting = self.banner.is_waiting
         self.regions.cancel()
         self.moments.cancel()
-        if self.isFullScreen():
-            self.showNormal()
+        if self.presenting.is_on and not is_waiting:
+            self.presenting.turn(False)
+        elif not is_waiting:
+            self.inside.turn(False)
+
+    def changeEvent(self, event: QEvent | None) -> None:
+        was = event.oldState() if isinstance(event, QWindowStateChangeEvent) else Qt.WindowState.WindowNoState
+        if was & Qt.WindowState.WindowFullScreen and not self.isFullScreen():  # By the system's own way out.
+            self.presenting.turn(False)
+        super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and (data := event.mimeData()) and data.hasUrls():
@@ -306,10 +343,11 @@ class Window(QMainWindow):
             if dropped.lower().endswith(FILE_SUFFIXES):
                 self.picker.load([dropped])
             else:
-                self.session.open(parse_source(dropped))
+                self.sources.open(parse_source_or_folder(dropped))
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        self.preferences.geometry = self.saveGeometry().toBase64().data().decode()
+        geometry = self.presenting.usual_geometry or self.saveGeometry()
+        self.preferences.geometry = geometry.toBase64().data().decode()
         self.hide()
         self.training.hide()
         self.labelling.close()
@@ -318,5 +356,5 @@ class Window(QMainWindow):
         self.surveyor.close()
         self.training.shut_down()
         self.session.engine.close()
-        self._save_preferences()
+        self._autosave.now()
         self.closed.emit()

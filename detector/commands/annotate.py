@@ -29,21 +29,28 @@ def annotate(
         Argument(help="A video, photo or folder; a camera's number or name; a stream's address; or sample."),
     ],
     output: Annotated[
-        Path | None, Option("--output", "-o", help="The annotated copy.", show_default="NAME-annotated, here")
+        Path | None,
+        Option(
+            "--output", "-o", metavar="PATH", help="The annotated copy.", show_default="NAME-annotated, here"
+        ),
     ] = None,
-    detections: Annotated[Path | None, Option(help="Write the boxes to this .jsonl or .csv file.")] = None,
+    detections: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the boxes to this .jsonl or .csv file.")
+    ] = None,
     counts: Annotated[
-        Path | None, Option(help="Write each crossing of --regions to this .jsonl or .csv file.")
+        Path | None,
+        Option(metavar="FILE", help="Write each crossing of --regions to this .jsonl or .csv file."),
     ] = None,
     copy: Annotated[bool, Option(help="Write the annotated copy. Records alone are faster.")] = True,
     report: Annotated[
-        Path | None, Option(help="Write counts, dwell times, a heat map and moments to this .html file.")
+        Path | None,
+        Option(metavar="FILE", help="Write counts, dwell times, a heat map and moments to this .html file."),
     ] = None,
     boxes: options.BoxesOption = True,
     start: Annotated[
-        str | None, Option(help="Begin here in a video: seconds, or a time such as 1:23.5.")
+        str | None, Option(metavar="TIME", help="Begin here in a video: seconds, or a time such as 1:23.5.")
     ] = None,
-    end: Annotated[str | None, Option(help="End here in a video.")] = None,
+    end: Annotated[str | None, Option(metavar="TIME", help="End here in a video.")] = None,
     fast: Annotated[
         bool, Option("--fast", help="Run the network on fewer frames, and carry boxes between.")
     ] = False,
@@ -64,7 +71,12 @@ def annotate(
     multi_scale: options.MultiScaleOption = False,
     tiles: options.TilesOption = False,
 ) -> None:
-    """Draw boxes on a video, a photo or a folder of them."""
+    """Draw boxes on a video, a photo or a folder of them.
+
+    lookonce annotate clip.mp4 --track
+    lookonce annotate clip.mp4 --blur person --no-boxes
+    lookonce annotate photos --no-copy --detections boxes.csv
+    """
     import cv2
 
     from detector.export import annotate as single
@@ -164,8 +176,11 @@ def _report(summary: "Summary", outputs: "Outputs[Path]", seconds: float) -> int
 
     for warning in summary.warnings:
         err.print(warning)
-    for count in summary.counts:
-        out.print(f"{count.region.name}: {count.by_class}")
+    if summary.counts:
+        from detector.commands.printing import print_table
+        from detector.tracking.counting import count_table
+
+        print_table(*count_table(summary.counts))
     if not summary.finished:
         kept = ", ".join(str(partial_path(path)) for path in outputs.by_kind().values() if summary.frames)
         err.print(f"Stopped after {summary.frames} frames. The part so far is in: {kept or 'no file'}")

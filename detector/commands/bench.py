@@ -22,7 +22,11 @@ def bench(
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
 ) -> None:
-    """Time models on this machine, stage by stage."""
+    """Time models on this machine, stage by stage.
+
+    lookonce bench
+    lookonce bench clip.mp4 --model nano --model yolo11n.pt
+    """
     from dataclasses import asdict
 
     from detector.commands.printing import print_table

@@ -25,7 +25,13 @@ def compare(
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
 ) -> None:
-    """Compare models on the same images, with one scorer. One --model is compared with nano."""
+    """Compare models on a data set or a video.
+
+    A single --model is compared with nano.
+
+    lookonce compare my-data --model run --model yolo11n.pt
+    lookonce compare clip.mp4 --model run --report report.html
+    """
     from detector.commands.printing import print_dataset_comparison, print_video_comparison
     from detector.datasets.reader import read_for_scoring
     from detector.evaluation.comparison import compare_on_dataset, video_at

@@ -17,7 +17,7 @@ def evaluate(
     data: Annotated[Path, Argument(help="A COCO, VOC or YOLO data set: its folder or annotation file.")],
     split: options.SplitOption = None,
     results: Annotated[
-        Path | None, Option(help="Score this COCO results file instead of running a model.")
+        Path | None, Option(metavar="FILE", help="Score this COCO results file instead of running a model.")
     ] = None,
     json: options.JsonOption = None,
     report: options.ReportOption = None,
@@ -33,7 +33,11 @@ def evaluate(
     multi_scale: options.MultiScaleOption = False,
     tiles: options.TilesOption = False,
 ) -> None:
-    """Score a model against a labelled data set."""
+    """Measure a model's mAP on a labelled data set.
+
+    lookonce evaluate my-data --model run
+    lookonce evaluate my-data --split test --report report.html
+    """
     from detector.commands.printing import print_evaluation
     from detector.datasets.reader import read_for_scoring
     from detector.evaluation.comparison import compare_on_dataset

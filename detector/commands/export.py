@@ -12,17 +12,29 @@ from detector.errors import UserError, require_extra
 
 def export(
     model: Annotated[str, Argument(help="nano, a run's folder, its model.onnx or a checkpoint.")],
-    output: Annotated[Path, Option("--output", "-o", help="The .onnx file to write.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .onnx file to write.")],
     size: Annotated[
         int | None,
-        Option(min=32, max=4096, help="Side of the input, in pixels.", show_default="the model's own"),
+        Option(
+            min=32,
+            max=4096,
+            metavar="PIXELS",
+            help="Side of the input, in pixels.",
+            show_default="the model's own",
+        ),
     ] = None,
     dynamic: Annotated[
         bool, Option("--dynamic", help="Take any shape of input, and not only a square.")
     ] = False,
     overwrite: options.OverwriteOption = False,
 ) -> None:
-    """Write one of our models as an ONNX file that Ultralytics, OpenCV and other programs run."""
+    """Export a model as ONNX, for other programs.
+
+    Ultralytics and OpenCV can both run the file.
+
+    lookonce export run -o model.onnx
+    lookonce export nano -o nano.onnx --dynamic
+    """
     require_extra("train", "Exporting a model", "onnx")
     from detector.models.loader import own_onnx_file
     from detector.models.yolo.decoded_export import decoded

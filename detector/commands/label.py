@@ -11,11 +11,15 @@ from detector.commands.terminal import INTERRUPTED, err, out, progress_bar, stop
 
 def label(
     source: Annotated[str, Argument(help="A video, a photo or a folder of them.")],
-    output: Annotated[Path, Option("--output", "-o", help="A new folder for the data set.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="A new folder for the data set.")
+    ],
     format: Annotated[
-        Literal["yolo", "coco"], Option(case_sensitive=False, help="How to write the labels.")
+        Literal["yolo", "coco"], Option(case_sensitive=False, help="The format of the labels: yolo or coco.")
     ] = "yolo",
-    every: Annotated[float, Option(min=0, help="Seconds between the frames taken from a video.")] = 0.5,
+    every: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="Seconds between the frames taken from a video.")
+    ] = 0.5,
     blur: options.BlurOption = None,
     model: options.ModelOption = "nano",
     size: options.SizeOption = None,
@@ -25,7 +29,11 @@ def label(
     device: options.DeviceOption = "cpu",
     tiles: options.TilesOption = False,
 ) -> None:
-    """Make a model-labelled data set from your own videos and photos."""
+    """Auto-label videos and photos as a data set.
+
+    lookonce label clip.mp4 -o my-data --model yolo11n.pt
+    lookonce label photos -o my-data --format coco
+    """
     from detector.export import labelling
     from detector.media.sources import parse_recorded
     from detector.models.loader import load_model

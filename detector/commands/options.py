@@ -16,41 +16,67 @@ SizeOption = Annotated[
     int | None,
     Option(
         "--size",
+        metavar="PIXELS",
         help="Long side of the model's input, in pixels.",
         show_default="the model's own",
         rich_help_panel=_PANEL,
     ),
 ]
 ConfOption = Annotated[
-    float | None, Option("--conf", help="Confidence threshold, from 0 to 1.", rich_help_panel=_PANEL)
+    float | None,
+    Option(
+        "--conf",
+        help="Confidence threshold, from 0 to 1. Default: 0.25, or 0.001 for mAP.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 IouOption = Annotated[
-    float | None, Option("--iou", help="IoU threshold of NMS, from 0 to 1.", rich_help_panel=_PANEL)
+    float | None,
+    Option(
+        "--iou",
+        help="IoU threshold of NMS, from 0 to 1. Default: 0.45, or 0.65 for mAP.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 ClassesOption = Annotated[
     list[str] | None,
-    Option("--classes", help="Keep only these classes, as in person,dog.", rich_help_panel=_PANEL),
+    Option(
+        "--classes",
+        metavar="NAMES",
+        help="Keep only these classes, as in person,dog.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 DeviceOption = Annotated[
     str, Option("--device", help="cpu, cuda, cuda:1, mps or directml.", rich_help_panel=_PANEL)
 ]
 NmsOption = Annotated[
-    Suppression, Option("--nms", help="The kind of non-maximum suppression.", rich_help_panel=_PANEL)
+    Suppression,
+    Option("--nms", metavar="KIND", help="The kind of NMS: greedy, diou or soft.", rich_help_panel=_PANEL),
 ]
 AcrossClassesOption = Annotated[
-    bool, Option("--across-classes", help="Suppress overlaps between classes too.", rich_help_panel=_PANEL)
+    bool,
+    Option(
+        "--across-classes",
+        help="Class-agnostic NMS: suppress overlaps between classes too.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 MultiScaleOption = Annotated[
     bool, Option("--multi-scale", help="Run at three sizes, with one NMS.", rich_help_panel=_PANEL)
 ]
 TilesOption = Annotated[
-    bool, Option("--tiles", help="Also run on tiles, to find small objects.", rich_help_panel=_PANEL)
+    bool,
+    Option(
+        "--tiles", help="Also run on tiles (sliced inference), to find small objects.", rich_help_panel=_PANEL
+    ),
 ]
 TrackOption = Annotated[
     bool, Option("--track", help="Give each object an id and a trail.", rich_help_panel=_VIDEO)
 ]
 BlurOption = Annotated[
-    list[str] | None, Option("--blur", help="Classes to blur, as in person,car.", rich_help_panel=_VIDEO)
+    list[str] | None,
+    Option("--blur", metavar="NAMES", help="Classes to blur, as in person,car.", rich_help_panel=_VIDEO),
 ]
 BoxesOption = Annotated[
     bool, Option("--boxes/--no-boxes", help="Draw boxes, or nothing but the blur.", rich_help_panel=_VIDEO)
@@ -59,6 +85,7 @@ RegionsOption = Annotated[
     Path | None,
     Option(
         "--regions",
+        metavar="FILE",
         help="Lines and zones to count at, and areas to blur, as saved by the window.",
         rich_help_panel=_VIDEO,
     ),
@@ -67,14 +94,17 @@ ResolutionOption = Annotated[
     str | None,
     Option(
         "--resolution",
+        metavar="WxH",
         help="Picture size to ask of a camera.",
         show_default="1280x720",
         rich_help_panel=_VIDEO,
     ),
 ]
 SplitOption = Annotated[
-    str | None, Option("--split", help="The data set's split.", show_default="val, else test")
+    str | None, Option("--split", metavar="NAME", help="The data set's split.", show_default="val, else test")
 ]
-JsonOption = Annotated[Path | None, Option("--json", help="Write the figures to this file.")]
-ReportOption = Annotated[Path | None, Option("--report", help="Write an HTML report to this file.")]
+JsonOption = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the figures to this file.")]
+ReportOption = Annotated[
+    Path | None, Option("--report", metavar="FILE", help="Write an HTML report to this file.")
+]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace outputs that already exist.")]

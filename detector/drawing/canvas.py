@@ -6,15 +6,17 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from detector.arrays import Floats, Pixels, Size
+from detector.arrays import Floats, Indices, Pixels, Size
 from detector.drawing.palette import Colour, ink_on
+from detector.drawing.placement import free_place
 from detector.drawing.text import text_mask
-from detector.media.video.colour import Coding
+from detector.media.video.colour import Coding, to_yuv
 from detector.media.video.yuv import YuvPicture, split_planes
 
 Rectangle = Sequence[int]
 """x1, y1, x2, y2 in the canvas's pixels, as `Canvas.rectangles` gives them."""
 
+_CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
 _BLUR_CELLS, _SAMPLES_A_CELL = 6, 8
 _FADE_SHARE, _WIDEST_FADE = 0.08, 4
 """Of an area's shorter side, and in widths of a line."""
@@ -28,7 +30,7 @@ class Canvas:
         coding: Coding | None = None,
         density: float = 1,
     ) -> None:
-        """`scale` is from a picture's pixels to the canvas's. `density` is that of a screen."""
+        """`scale` is from a picture's pixels to the canvas's. `density` makes lines and text larger."""
         self._planes = list(zip(planes, (0, 1, 1), strict=False))
         self._scale, self._coding = scale, coding
         self.height, self.width = planes[0].shape[:2]
@@ -37,6 +39,9 @@ class Canvas:
         extent = (self.width / self._squeeze * self.height) ** 0.5
         self.line = self._whole_units(max(2 * density, extent / 420))
         self.text_height = 2 * round(max(16 * density, extent / 48) / 2)
+        self._mirrored = False
+        self._taken: list[Rectangle] = []
+        """By labels and cards, which later labels avoid."""
 
     @classmethod
     def on_rgb(cls, pixels: Pixels, picture: Size, density: float = 1) -> "Canvas":
@@ -55,9 +60,25 @@ class Canvas:
     def _whole_units(self, length: float) -> int:
         return self._unit * round(length / self._unit)
 
+    def mirror(self) -> None:
+        """Flips what is there, and the places of all that is drawn afterwards. Text stays readable."""
+        for plane, _ in self._planes:
+            plane[:] = cv2.flip(plane, 1)
+        self._mirrored = not self._mirrored
+
     def rectangles(self, boxes: Floats) -> list[Rectangle]:
         units = (boxes * (np.array(self._scale * 2) / self._unit)).round().astype(int)
-        return np.clip(units * self._unit, 0, (self.width, self.height) * 2).tolist()
+        rectangles = np.clip(units * self._unit, 0, (self.width, self.height) * 2)
+        if self._mirrored:
+            rectangles[:, [0, 2]] = self.width - rectangles[:, [2, 0]]
+        return rectangles.tolist()
+
+    def _points(self, points: Floats) -> Indices:
+        """In sixteenths of the canvas's pixels."""
+        placed = points * self._scale
+        if self._mirrored:
+            placed[..., 0] = self.width - placed[..., 0]
+        return (placed * 16).round().astype(np.int32)
 
     def outline(self, rectangle: Rectangle, colour: Colour, weight: int = 1) -> None:
         for (plane, shift), value in zip(self._planes, _encode(colour, self._coding), strict=True):
@@ -68,30 +89,83 @@ class Canvas:
             )
             area[:line] = area[-line:] = area[:, :line] = area[:, -line:] = value
 
-    def label(self, words: Sequence[str], x: int, y: int, colour: Colour) -> None:
-        """Moved to lie inside the canvas. Words are cached apart, so any name goes with any score."""
+    def label(self, words: Sequence[str], beside: Rectangle, colour: Colour, below: bool = False) -> None:
+        """At the first free place round a rectangle, if there is one.
+
+        Words are cached apart, so that any name goes with any score.
+        """
         bitmaps = [_bitmap(word, self.text_height, self._squeeze, colour, self._coding) for word in words]
-        x = max(0, min(x, self.width - sum(planes[0].shape[1] for planes in bitmaps))) & -self._unit
-        y = max(0, min(y, self.height - self.text_height)) & -self._unit
+        size = sum(planes[0].shape[1] for planes in bitmaps), self.text_height
+        place = free_place(size, beside, (self.width, self.height), self._taken, below)
+        if place is None:
+            return
+        self._taken.append(place)
+        x, y = place[0] & -self._unit, place[1] & -self._unit
         for planes in bitmaps:
-            for (plane, shift), bitmap in zip(self._planes, planes, strict=True):
-                top, left = y >> shift, x >> shift
-                area = plane[top : top + bitmap.shape[0], left : left + bitmap.shape[1]]
-                area[:] = bitmap[: area.shape[0], : area.shape[1]]
+            self._paste(planes, x, y)
             x += planes[0].shape[1]
 
-    def path(self, points: Floats, colour: Colour, closed: bool = False) -> None:
-        sixteenths = (points * self._scale * 16).round().astype(np.int32)
+    def card(self, pixels: Pixels, across: float, down: float) -> None:
+        """Pastes RGB pixels, shrunk if need be. `across` and `down` are 0 at one edge and 1 at the other."""
+        height, width = pixels.shape[0], pixels.shape[1] * self._squeeze
+        shrink = min(1, self.width / width, self.height / height)
+        width, height = (max(2, int(side * shrink) & -2) for side in (width, height))
+        if (height, width) != pixels.shape[:2]:
+            pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+        x = self._whole_units(across * max(self.width - width, 0))
+        y = self._whole_units(down * max(self.height - height, 0))
+        self._paste(_planes_of(pixels, self._coding), x, y)
+        self._taken.append((x, y, x + width, y + height))
+
+    def _paste(self, planes: Sequence[Pixels], x: int, y: int) -> None:
+        for (plane, shift), bitmap in zip(self._planes, planes, strict=True):
+            top, left = y >> shift, x >> shift
+            area = plane[top : top + bitmap.shape[0], left : left + bitmap.shape[1]]
+            area[:] = bitmap[: area.shape[0], : area.shape[1]]
+
+    def paths(self, paths: Floats, colour: Colour, closed: bool = False, weight: float = 1) -> None:
+        """`paths` is `(paths, points, 2)`, in the picture's pixels."""
+        points, line = list(self._points(paths)), int(weight * self.line)
         for (plane, shift), value in zip(self._planes, _encode(colour, self._coding), strict=True):
             cv2.polylines(
-                plane,
-                [sixteenths],
-                closed,
-                value.tolist(),
-                max(1, self.line >> shift),
-                cv2.LINE_AA,
-                4 + shift,
+                plane, points, closed, value.tolist(), max(1, line >> shift), cv2.LINE_AA, 4 + shift
             )
+
+    def thin_outlines(self, boxes: Floats, colour: Colour) -> None:
+        """Many at once, for boxes that lie close together."""
+        corners = np.array(self.rectangles(boxes), np.int32).reshape(-1, 4)[:, _CORNERS]
+        outlines = list(np.minimum(corners, (self.width - 1, self.height - 1), dtype=np.int32))
+        for (plane, shift), value in zip(self._planes, _encode(colour, self._coding), strict=True):
+            cv2.polylines(plane, outlines, True, value.tolist(), max(1, self.line // 2 >> shift), shift=shift)
+
+    def tint(self, polygon: Floats, colour: Colour, opacity: float) -> None:
+        ((x1, y1, x2, y2),) = self.rectangles(
+            np.concatenate([polygon.min(axis=0), polygon.max(axis=0)])[None]
+        )
+        points = self._points(polygon) - np.array([16 * x1, 16 * y1], np.int32)
+        for (plane, shift), value in zip(self._planes, _encode(colour, self._coding), strict=True):
+            area = plane[y1 >> shift : y2 >> shift, x1 >> shift : x2 >> shift]
+            if area.size:
+                filled = cv2.fillPoly(area.copy(), [points], value.tolist(), shift=4 + shift)
+                cv2.addWeighted(filled, opacity, area, 1 - opacity, 0, dst=area)
+
+    def dim(self, share: float) -> None:
+        for (plane, _), black in zip(self._planes, _encode((0, 0, 0), self._coding), strict=True):
+            cv2.convertScaleAbs(plane, plane, 1 - share, share * float(black.max()))
+
+    def cells(self, colours: Pixels, extent: Floats, opacity: float) -> None:
+        """Lays a small picture over this one, each pixel a cell. `extent` is the box that it covers."""
+        small = cv2.transform(colours, to_yuv(self._coding)) if self._coding else colours
+        for number, (plane, shift) in enumerate(self._planes):
+            columns, rows = (
+                _cell_of_each_pixel(
+                    plane.shape[1 - axis], self._scale[axis] / (1 << shift), extent[axis::2], count
+                )
+                for axis, count in enumerate(small.shape[1::-1])
+            )
+            values = small[..., number] if self._coding else small
+            large = values.take(columns[::-1] if self._mirrored else columns, axis=1).take(rows, axis=0)
+            cv2.addWeighted(large, opacity, plane, 1 - opacity, 0, dst=plane)
 
     def blur(self, rectangle: Rectangle) -> None:
         """Keeps a few average colours and nothing else, so that it cannot be undone. It fades outside."""
@@ -110,6 +184,11 @@ class Canvas:
             columns = _ramp(area.shape[1], x1 - left >> shift, right - x2 >> shift)
             weights = np.outer(rows, columns)
             area[:] = cv2.blendLinear(smooth, area, weights, 1 - weights)
+
+
+def _cell_of_each_pixel(pixels: int, scale: float, ends: Floats, cells: int) -> Indices:
+    in_picture = (np.arange(pixels) + 0.5) / scale
+    return ((in_picture - ends[0]) / (ends[1] - ends[0]) * cells).astype(np.intp).clip(0, cells - 1)
 
 
 def _cell_means(area: Pixels, cells: Size) -> Pixels:

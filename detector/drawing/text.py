@@ -1,6 +1,7 @@
 """Text as bitmaps, in whichever font has its glyphs."""
 
 import itertools
+import re
 import unicodedata
 from functools import cache, lru_cache
 
@@ -26,6 +27,23 @@ def text_mask(text: str, height: int) -> Pixels:
         ImageDraw.Draw(image).text(
             (left, round(height * 0.76)), run, 255, font, "ls", stroke_width=height / 90
         )
+    return np.asarray(image)
+
+
+def figures_mask(text: str, height: int) -> Pixels:
+    """For text that changes with every frame: it is put together from cached glyphs of one width."""
+    pieces = [
+        text_mask(word, height) if word else _glyph(character, height)
+        for character, word in re.findall(r"([ -~×σ·→])|([^ -~×σ·→]+)", text)
+    ]
+    return np.hstack([np.zeros((height, 0), np.uint8), *pieces])
+
+
+@lru_cache(maxsize=1024)
+def _glyph(character: str, height: int) -> Pixels:
+    font = _font(_bundled_font("DejaVuSansMono"), round(height * 0.75))
+    image = Image.new("L", (round(font.getlength("0")), height))
+    ImageDraw.Draw(image).text((0, round(height * 0.76)), character, 255, font, "ls")
     return np.asarray(image)
 
 
@@ -56,7 +74,6 @@ def _font_with(text: str) -> str | None:
 @cache
 def _system_fonts() -> list[str]:
     """Plain sans-serif faces first. matplotlib's own cover Europe's scripts on any machine."""
-    import matplotlib
     from matplotlib.font_manager import findSystemFonts
 
     def plainness(path: str) -> tuple[bool, bool, str]:
@@ -65,10 +82,13 @@ def _system_fonts() -> list[str]:
         )
         return styled, "sans" not in path.lower(), path
 
-    return [
-        f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf",
-        *sorted(findSystemFonts(), key=plainness),
-    ]
+    return [_bundled_font("DejaVuSans"), *sorted(findSystemFonts(), key=plainness)]
+
+
+def _bundled_font(name: str) -> str:
+    import matplotlib
+
+    return f"{matplotlib.get_data_path()}/fonts/ttf/{name}.ttf"
 
 
 @lru_cache(maxsize=32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detector.arrays import Pixels, Size
+from detector.arrays import Floats, Pixels, Size
 from detector.detections import Detections
 from detector.media.picture import Picture, fit
 
@@ -43,7 +43,15 @@ class Letterbox:
             canvas[self.top : self.top + height, self.left : self.left + width] = picture.rgb(self.scaled)
         return batch
 
+    @property
+    def scale(self) -> tuple[float, float]:
+        """Pixels of the picture to one of the input, across and down."""
+        return self.source[0] / self.scaled[0], self.source[1] / self.scaled[1]
+
+    def to_picture(self, boxes: Floats) -> Floats:
+        return (boxes - np.array([self.left, self.top] * 2, np.float32)) * np.array(
+            self.scale * 2, np.float32
+        )
+
     def invert(self, found: Detections) -> Detections:
-        shift = np.array([self.left, self.top] * 2, np.float32)
-        scale = np.array([self.source[0] / self.scaled[0], self.source[1] / self.scaled[1]] * 2, np.float32)
-        return found.with_boxes((found.boxes - shift) * scale)
+        return found.with_boxes(self.to_picture(found.boxes))

@@ -24,6 +24,8 @@ class ModelInfo:
     """For people: the library and the device."""
     uses_nms: bool = True
     resizable: bool = True
+    has_grid: bool = False
+    """Whether its output shows which cell predicted each box."""
     batch: int = 1
     """How many pictures of a file to give it at once."""
     workers: int = 1

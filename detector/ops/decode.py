@@ -1,8 +1,11 @@
 """From a YOLO head's raw numbers to boxes and scores."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +13,9 @@ from detector.arrays import Floats, Indices
 from detector.detections import Detections
 from detector.errors import UserError
 from detector.ops.boxes import from_centres
+from detector.ops.grid import Level, slot_table
+
+Anchors = tuple[tuple[tuple[float, float], ...], ...]
 
 METADATA_KEY = "lookonce"
 """Where ONNX and safetensors files keep their `HeadSpec`."""
@@ -25,7 +31,7 @@ class HeadSpec:
     names: tuple[str, ...]
     size: int
     strides: tuple[int, ...]
-    anchors: tuple[tuple[tuple[float, float], ...], ...]
+    anchors: Anchors
     """For each level, the width and height of each anchor in input pixels."""
     centre_range: float
     """How many cells wide the area is in which a cell may place a centre."""
@@ -60,28 +66,73 @@ def sigmoid(x: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(-x, 80)))
 
 
-def decode(levels: Sequence[Floats], head: HeadSpec, floor: float, every_class: bool = False) -> Detections:
-    """Candidates scoring at least `floor`, in input pixels.
+class Decoded(NamedTuple):
+    """What some slots say, in input pixels and in probabilities."""
 
-    Each level is one image's `(rows, columns, anchors, 5 + classes)`.
-    """
-    # A score never exceeds its objectness, so most cells go before their classes are touched.
-    least_logit = np.log(max(floor, 1e-30) / max(1 - floor, 1e-30)) - 1e-3
-    raws, cells, strides, anchors = [], [], [], []
-    for level, stride, level_anchors in zip(levels, head.strides, head.anchors, strict=True):
-        row, column, anchor = np.nonzero(level[..., 4] >= least_logit)
-        raws.append(level[row, column, anchor])
-        cells.append((column, row))
-        strides.append(np.full(len(row), stride, np.float32))
-        anchors.append(np.array(level_anchors, np.float32)[anchor])
-    raw = np.concatenate(raws)
-    cell = np.concatenate(cells, axis=1, dtype=np.float32).T
+    centres: Floats
+    sizes: Floats
+    objectness: Floats
+    scores: Floats
+    """`(slots, classes)`."""
 
-    offset = head.centre_range * sigmoid(raw[:, :2]) - (head.centre_range - 1) / 2
-    centre = (offset + cell) * np.concatenate(strides)[:, None]
-    size = np.concatenate(anchors) * np.exp(np.minimum(raw[:, 2:4], MAX_LOG_SIZE))
-    rows, class_ids, scores = pick_classes(sigmoid(raw[:, 4:5]) * sigmoid(raw[:, 5:]), floor, every_class)
-    return Detections(from_centres(centre, size)[rows], scores, class_ids, head.names)
+
+def levels_of(outputs: Sequence[Floats], head: HeadSpec) -> tuple[Level, ...]:
+    """Each output is one image's `(rows, columns, anchors, 5 + classes)`."""
+    return tuple(
+        Level(stride, *output.shape[:3]) for stride, output in zip(head.strides, outputs, strict=True)
+    )
+
+
+def decode(
+    outputs: Sequence[Floats], head: HeadSpec, floor: float, every_class: bool = False
+) -> tuple[Detections, Indices]:
+    """Candidates scoring at least `floor`, in input pixels, and the slot that each is from."""
+    # A score never exceeds its objectness, so most slots go before their classes are touched.
+    least_logit = math.log(max(floor, 1e-30) / max(1 - floor, 1e-30)) - 1e-3
+    slots = np.flatnonzero(raw_column(outputs, 4) >= least_logit)
+    decoded = decode_slots(outputs, head, slots)
+    rows, class_ids, scores = pick_classes(decoded.scores, floor, every_class)
+    boxes = from_centres(decoded.centres, decoded.sizes)
+    return Detections(boxes[rows], scores, class_ids, head.names), slots[rows]
+
+
+def decode_slots(outputs: Sequence[Floats], head: HeadSpec, slots: Indices) -> Decoded:
+    raw = raw_rows(outputs, slots)
+    priors = _priors(levels_of(outputs, head), head.anchors)[slots]
+    cell, stride, anchor = priors[:, :2], priors[:, 2:3], priors[:, 3:]
+    probabilities = sigmoid(raw)
+
+    offset = head.centre_range * probabilities[:, :2] - (head.centre_range - 1) / 2
+    centres = (offset + cell) * stride
+    sizes = anchor * np.exp(np.minimum(raw[:, 2:4], MAX_LOG_SIZE))
+    objectness = probabilities[:, 4]
+    return Decoded(centres, sizes, objectness, objectness[:, None] * probabilities[:, 5:])
+
+
+def raw_column(outputs: Sequence[Floats], column: int) -> Floats:
+    """One of the numbers of every slot."""
+    return np.concatenate([output[..., column].ravel() for output in outputs])
+
+
+def raw_rows(outputs: Sequence[Floats], slots: Indices) -> Floats:
+    """All the numbers of some slots, which are in rising order."""
+    rows = []
+    for output in outputs:
+        table = output.reshape(-1, output.shape[-1])
+        inside = slots.searchsorted(len(table))
+        rows.append(table[slots[:inside]])
+        slots = slots[inside:] - len(table)
+    return np.concatenate(rows)
+
+
+@lru_cache(maxsize=32)
+def _priors(levels: tuple[Level, ...], anchors: Anchors) -> Floats:
+    """Each slot's column, row and stride, and its anchor's width and height."""
+    column, row, level, anchor = slot_table(levels).T
+    first_anchors = np.cumsum([0, *map(len, anchors)])
+    strides = np.array([each.stride for each in levels])[level]
+    sides = np.concatenate(anchors)[first_anchors[level] + anchor]
+    return np.column_stack([column, row, strides, sides]).astype(np.float32)
 
 
 def pick_classes(scores: Floats, floor: float, every_class: bool) -> tuple[Indices, Indices, Floats]:

@@ -1,6 +1,7 @@
 """Non-maximum suppression. Boxes suppress only boxes of their own group, usually their class."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -24,10 +25,7 @@ def nms(
     overlap: Overlap = iou,
 ) -> Indices:
     """Indices, best first, of the boxes that no better kept box overlaps by more than `threshold`."""
-
-    def clashes(a: Indices, b: Indices) -> Mask:
-        return (overlap(boxes[a], boxes[b]) > threshold) & (groups[a, None] == groups[b])
-
+    clashes = partial(_clashes, boxes, groups, threshold, overlap)
     ranking = np.argsort(-scores, kind="stable")
     kept = ranking[:0]
     for start in range(0, len(ranking), _BLOCK):
@@ -38,6 +36,24 @@ def nms(
         if limit is not None and len(kept) >= limit:
             break
     return kept[:limit]
+
+
+def suppressors(
+    boxes: Floats, groups: Indices, kept: Indices, threshold: float, overlap: Overlap = iou
+) -> Indices:
+    """For each box, the one of `nms`'s kept boxes that removed it, or -1."""
+    removed_by = np.full(len(boxes), -1)
+    if len(kept):
+        clashes = _clashes(boxes, groups, threshold, overlap, kept, np.arange(len(boxes)))
+        removed_by = np.where(clashes.any(axis=0), kept[clashes.argmax(axis=0)], -1)
+        removed_by[kept] = -1
+    return removed_by
+
+
+def _clashes(
+    boxes: Floats, groups: Indices, threshold: float, overlap: Overlap, a: Indices, b: Indices
+) -> Mask:
+    return (overlap(boxes[a], boxes[b]) > threshold) & (groups[a, None] == groups[b])
 
 
 def _survivors(clashes: Mask) -> list[int]:

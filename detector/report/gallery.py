@@ -46,9 +46,9 @@ def _marked_panel(picture: Picture, marks: Sequence[Finding]) -> str:
     rectangles = canvas.rectangles(np.array([mark.box for mark in marks]).reshape(-1, 4))
     for mark, rectangle in zip(marks, rectangles, strict=True):
         canvas.outline(rectangle, finding_colour(mark.kind))
-    for mark, (left, top, _, _) in zip(marks, rectangles, strict=True):
+    for mark, rectangle in zip(marks, rectangles, strict=True):
         if mark.is_error:
-            canvas.label([mark.caption], left, top - canvas.text_height, finding_colour(mark.kind))
+            canvas.label([mark.caption], rectangle, finding_colour(mark.kind))
     return jpeg_uri(pixels)
 
 

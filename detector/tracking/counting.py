@@ -87,15 +87,16 @@ class Count:
 
     @property
     def summary(self) -> str:
-        parts = [f"{self.total(direction)} {direction}" for direction in self.directions]
-        return ", ".join([*parts, f"{self.present} now"] if self.region.is_zone else parts)
+        return ", ".join(f"{figure} {name}" for name, figure in self.figures.items())
+
+    def of_class(self, label: str) -> "Count":
+        return replace(self, totals=Counter({key: n for key, n in self.totals.items() if key[1] == label}))
 
     @property
-    def by_class(self) -> str:
-        def of(label: str) -> str:
-            return ", ".join(f"{self.totals[direction, label]} {direction}" for direction in self.directions)
-
-        return "; ".join(f"{label} {of(label)}" for label in self.labels) or "nothing"
+    def figures(self) -> dict[str, int]:
+        """The total of each direction, and for a zone what is in it `now`."""
+        totals: dict[str, int] = {direction: self.total(direction) for direction in self.directions}
+        return totals | {"now": self.present} if self.region.is_zone else totals
 
     def advanced(
         self, tracks: Sequence[Track], names: tuple[str, ...], time: float
@@ -166,6 +167,19 @@ class Count:
         """Walking round the end of a line changes sides too."""
         between_its_ends = _cross(now.point - before.point, self.points - before.point).prod() <= 0
         return before.inside != now.inside and bool(between_its_ends)
+
+
+def count_table(counts: Sequence[Count]) -> tuple[list[str], list[list[str]]]:
+    """Headings and rows. Each line or zone has a row, and under it an indented one for each class."""
+    columns = list(dict.fromkeys(name for count in counts for name in count.figures))
+    rows = []
+    for count in counts:
+        parts = [
+            (count.region.name, count),
+            *((f"  {label}", count.of_class(label)) for label in count.labels),
+        ]
+        rows += [[title, *(str(part.figures.get(name, "")) for name in columns)] for title, part in parts]
+    return ["Line or zone", *map(str.capitalize, columns)], rows
 
 
 class _Event(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from detector.arrays import Floats, Size
 from detector.errors import UserError
-from detector.media.sources import Live, Source
+from detector.media.sources import Folder, Live, Source
 from detector.system.files import json_bytes, read_json, user_path
 
 Anchor = Literal["bottom", "centre"]
@@ -111,7 +111,7 @@ def check_names_differ(regions: Sequence[Region]) -> None:
             raise UserError(f"Two lines or zones are named {name!r}, so their counts would mix. Rename one.")
 
 
-def check_suit_source(marks: Sequence[Mark], source: Source | None) -> None:
+def check_suit_source(marks: Sequence[Mark], source: Source | Folder | None) -> None:
     if isinstance(source, Live) and any(isinstance(mark, BlurArea) for mark in marks):
         raise UserError(
             "Areas to blur are drawn on one file, and mean nothing on a live source. Remove them."

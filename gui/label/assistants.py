@@ -57,7 +57,7 @@ class Assistants(QObject):
             self.changed.emit()
             self._banner.show_news(
                 f"{assistant.model.info.name} proposed boxes for {counted(len(proposed), 'photo')}, "
-                "least sure first. Mend them, and press Space to accept."
+                "least sure first. Correct them, and press Space to accept."
             )
 
         self._look([assistant], [photo for photo in photos if photo.status in wanted], done)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QTransform
 
-from detector.drawing.palette import INK, WHITE, Colour, class_colour, finding_colour, ink_on
+from detector.drawing.palette import INK, WHITE, Colour, finding_colour, ink_on
 from detector.editing.photo import Box, Corners
 from detector.evaluation.mistakes import Finding
 
@@ -21,7 +21,7 @@ class BoxPainter:
     def labels(self, boxes: Sequence[Box], selected: int | None, faint: bool) -> None:
         """`faint` ones are white and nameless, so that errors stand out on them."""
         for index, box in enumerate(boxes):
-            colour = WHITE if faint else self._colours.get(box.label) or class_colour(box.label)
+            colour = WHITE if faint else self._colours[box.label]
             self._outline(box.corners, colour, width=1 if faint else 2, dashed=box.proposed)
             if index == selected or not (faint or len(boxes) > _MOST_CAPTIONS):
                 self._caption(

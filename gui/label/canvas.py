@@ -9,7 +9,7 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPalette, QT
 from PyQt6.QtWidgets import QWidget
 
 from detector.arrays import Floats, Mask
-from detector.drawing.palette import distinct_colours
+from detector.drawing.palette import class_colours
 from detector.editing.photo import Box, Corners, corners_of
 from detector.evaluation.mistakes import Finding
 from detector.ops.boxes import area, sizes
@@ -93,7 +93,9 @@ class PhotoCanvas(QWidget):
                 self._paint_guides(painter, place)
 
             boxes, selected = self._boxes_as_dragged()
-            box_painter = BoxPainter(painter, transform, distinct_colours(bench.document.names))
+            # A proposal may be of a class that the document does not have yet.
+            colours = class_colours(tuple(box.label for box in boxes)) | class_colours(bench.document.names)
+            box_painter = BoxPainter(painter, transform, colours)
             box_painter.labels(boxes, selected, faint=self.findings is not None and bench.photo.checked)
             box_painter.findings(self.findings or ())
 

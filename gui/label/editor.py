@@ -29,13 +29,13 @@ from gui.preferences import Preferences
 from gui.tasks import Tasks
 from gui.train.dialog import TrainDialog
 from gui.watch.model_picker import ModelPicker
-from gui.widgets import column, label, row
+from gui.widgets import STRETCH, column, floating_over, label, row
 
 _LEAST_CHECKED = 3
 _ZOOM_STEP = 1.5
 _HINTS = {
     "unlabelled": "Drag a box round each object, or press Space if there is none.",
-    "model-labelled": "Dashed boxes are proposals. Mend them, and press Space to accept all.",
+    "model-labelled": "Dashed boxes are proposals. Correct them, and press Space to accept all.",
     "checked": "Drag to add a box, or click one to change it. Space goes on.",
 }
 
@@ -54,7 +54,7 @@ class Editor(QMainWindow):
         self.banner, self.tasks, self.viewport = Banner(), Tasks(), Viewport()
         self.bench = bench = Workbench(document)
         self.assistants = Assistants(bench, self.tasks, self.banner, preferences.conf)
-        self.picker = ModelPicker(self.tasks, self.dialogs, device)
+        self.picker = ModelPicker(self.tasks, self.dialogs, device, offers_second=True)
         self.panel = Panel(bench, self.assistants, self.picker)
         self.photos = PhotoList(bench, self.assistants.note_of)
         self.canvases = [PhotoCanvas(bench, self.viewport) for _ in range(2)]
@@ -77,9 +77,9 @@ class Editor(QMainWindow):
             layout = column(canvas, caption, spacing=0)
             layout.setStretchFactor(canvas, 1)
             pane.setLayout(layout)
-        panes = row(*self._panes, spacing=1)
-        middle, centre = column(panes, self.banner, self.tasks, spacing=0), QWidget()
-        middle.setStretchFactor(panes, 1)
+        panes, centre = QWidget(), QWidget()
+        panes.setLayout(row(*self._panes, spacing=1))
+        middle = floating_over(panes, column(self.banner, row(STRETCH, self.tasks), STRETCH, margin=10))
         centre.setLayout(row(self.photos, middle, self.panel, spacing=0))
         self.setCentralWidget(centre)
         self.status, bar = label(), QStatusBar()
@@ -109,8 +109,8 @@ class Editor(QMainWindow):
         view: Entries = [
             action(self, "Zoom In", partial(viewport.zoom, _ZOOM_STEP), "+", also="="),
             action(self, "Zoom Out", partial(viewport.zoom, 1 / _ZOOM_STEP), "-"),
-            action(self, "Fit the Photo", viewport.fit, "F"),
-            action(self, "Show or Hide Errors", self.panel.errors.click, "E"),
+            action(self, "Zoom to Fit", viewport.fit, "F"),
+            action(self, "Toggle Errors", self.panel.errors.click, "E"),
         ]
         add_menu_bar(
             self,

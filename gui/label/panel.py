@@ -2,15 +2,15 @@
 
 from PyQt6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PyQt6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from detector.drawing.palette import distinct_colours
+from detector.drawing.palette import class_colours
 from detector.editing.assistance import LEAST_CONF
 from detector.evaluation.mistakes import KIND_TITLES
 from gui.label.assistants import Assistants
 from gui.label.workbench import Workbench
 from gui.watch.model_picker import ModelPicker
-from gui.widgets import Threshold, column, label
+from gui.widgets import ComboBox, Threshold, column, label
 
 NUMBERED_CLASSES = 9
 _SETTLING_MILLISECONDS = 200
@@ -36,9 +36,7 @@ class Panel(QWidget):
         self.conf.changed.connect(assistants.set_conf)
         self.errors = QCheckBox("Show errors, worst first")
         self.errors.clicked.connect(assistants.show_errors)
-        self.error_class, self.error_kind = QComboBox(), QComboBox()
-        self.error_class.setAccessibleName("Class of error")
-        self.error_kind.setAccessibleName("Kind of error")
+        self.error_class, self.error_kind = ComboBox("Class of error"), ComboBox("Kind of error")
         self.error_kind.addItem("All kinds", None)
         for kind, title in KIND_TITLES.items():
             self.error_kind.addItem(title.capitalize(), kind)
@@ -86,7 +84,7 @@ class Panel(QWidget):
         with QSignalBlocker(self.error_class):
             self.error_class.clear()
             self.error_class.addItem("All classes", None)
-            for number, (name, colour) in enumerate(distinct_colours(names).items(), start=1):
+            for number, (name, colour) in enumerate(class_colours(names).items(), start=1):
                 item = QListWidgetItem(
                     f"{number}  {name}" if number <= NUMBERED_CLASSES else name, self.classes
                 )

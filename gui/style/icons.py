@@ -12,7 +12,6 @@ _PATHS = {
     "logo": "M3 8V3h5M16 3h5v5M21 16v5h-5M8 21H3v-5M12 8a4 4 0 1 0 .01 0",
     "open": "M3 6h6l2 2h10v11H3z",
     "camera": "M3 7h12v11H3zM15 11l6-3v9l-6-3",
-    "stream": "M4 10a12 12 0 0 1 16 0M7.5 14a7 7 0 0 1 9 0M12 18v.1",
     "snapshot": "M3 8h4l2-3h6l2 3h4v11H3zM12 10a3 3 0 1 0 .01 0",
     "record": "M12 4a8 8 0 1 0 .01 0M12 10a2 2 0 1 0 .01 0",
     "export": "M12 15V4M8 8l4-4 4 4M4 14v6h16v-6",
@@ -28,6 +27,14 @@ _PATHS = {
     "back": "M6 6v12M18 6l-8 6 8 6z",
     "forward": "M18 6v12M6 6l8 6-8 6z",
     "differ": "M5 9h14M5 15h14M15 4L9 20",
+    "inside": "M4 4h16v16H4zM9.3 4v16M14.7 4v16M4 9.3h16M4 14.7h16",
+    "present": "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+    "loop": "M5 12V8h13M15 5l3 3-3 3M19 12v4H6M9 13l-3 3 3 3",
+    "mirror": "M12 3v18M9 7v10H3zM15 7v10h6z",
+    "left": "M15 6l-6 6 6 6",
+    "right": "M9 6l6 6-6 6",
+    "closed": "M10 7l5 5-5 5",
+    "opened": "M7 10l5 5 5-5",
     "close": "M6 6l12 12M18 6L6 18",
 }
 

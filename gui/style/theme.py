@@ -19,6 +19,9 @@ _LIGHT = {
     "faint": "#667080",
     "rule": "#d3d7df",
     "hover": "#e5e8ee",
+    "news": "#dbe8fd",
+    "error": "#fddcda",
+    "waiting": "#fdeccd",
 }
 _DARK = {
     "window": "#1c1f26",
@@ -28,6 +31,9 @@ _DARK = {
     "faint": "#959eae",
     "rule": "#373c48",
     "hover": "#313641",
+    "news": "#1f3252",
+    "error": "#52262a",
+    "waiting": "#4d3b1d",
 }
 _ROLES = {
     "window": ("Window",),

@@ -8,7 +8,6 @@ from typing import Any
 from PyQt6.QtCore import QProcess, QProcessEnvironment, QTimer, pyqtSignal
 from PyQt6.QtGui import QFontDatabase
 from PyQt6.QtWidgets import (
-    QComboBox,
     QDialog,
     QDoubleSpinBox,
     QFormLayout,
@@ -24,7 +23,7 @@ from detector.system import child
 from detector.system.files import numbered_folders, user_path
 from gui.dialogs import Dialogs
 from gui.train.curves import Curves
-from gui.widgets import STRETCH, button, column, label, row
+from gui.widgets import STRETCH, ComboBox, button, column, label, row
 
 _POLL_MILLISECONDS, _SAVING_MILLISECONDS = 500, 15_000
 _FOR_THE_TERMINAL = ("The model is ", "Stopped. ")
@@ -43,12 +42,12 @@ class TrainDialog(QDialog):
         self._stopping = False
         self.data, self.folder, self.minutes = QLineEdit(), QLineEdit(), QDoubleSpinBox()
         self.data.setPlaceholderText("A COCO, Pascal VOC or YOLO folder")
-        self.folder.setPlaceholderText("A new folder, or that of a stopped run to go on with")
+        self.folder.setPlaceholderText("A new folder, or that of a stopped run to resume")
         self.minutes.setRange(0.1, 10_000)
         self.minutes.setDecimals(1)
         self.minutes.setValue(2)
         form = QFormLayout()
-        self.start_from = QComboBox()
+        self.start_from = ComboBox("Start from")
         self.start_from.addItem(NANO, NANO)
         self._choosers = button("Choose…", self._choose_data), button("Choose…", self._choose_folder)
         form.addRow("Data set", row(self.data, self._choosers[0]))

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from detector.classes import align, canonical
-from detector.drawing.palette import class_colour
+from detector.drawing.palette import FAINT, class_colours
 from gui.widgets import button, column, row
 
 NAME, COUNT, BLUR = range(3)
@@ -26,8 +26,9 @@ class ClassList(QWidget):
         super().__init__()
         self.items: dict[str, QTreeWidgetItem] = {}
         self._counted: set[str] = set()
+        self._risen: set[str] = set()
         self._tree = tree = QTreeWidget()
-        tree.setHeaderLabels(["Show", "Now", "Blur"])
+        tree.setHeaderLabels(["Show", "Count", "Blur"])
         tree.setRootIsDecorated(False)
         tree.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         tree.setMinimumHeight(150)
@@ -54,14 +55,15 @@ class ClassList(QWidget):
 
     def offer(self, names: Sequence[str], shown: Sequence[str] | None, blurred: Sequence[str]) -> None:
         wanted, hidden = set(map(canonical, shown or ())), set(map(canonical, blurred))
+        colours = class_colours(tuple(names))
         with QSignalBlocker(self._tree):
             self._tree.clear()
-            self.items, self._counted = {}, set()
+            self.items, self._counted, self._risen = {}, set(), set()
             # A blurred class that the models lack stays in the list, so that only its own box can lift it.
             for name in (*compress(blurred, align(blurred, names) < 0), *names):
                 if canonical(name) not in self.items:
                     self.items[canonical(name)] = item = QTreeWidgetItem(self._tree, [name])
-                    item.setData(NAME, Qt.ItemDataRole.DecorationRole, QColor(*class_colour(name)))
+                    item.setData(NAME, Qt.ItemDataRole.DecorationRole, QColor(*colours.get(name, FAINT)))
                     item.setCheckState(NAME, _state(shown is None or canonical(name) in wanted))
                     item.setCheckState(BLUR, _state(canonical(name) in hidden))
 
@@ -73,12 +75,13 @@ class ClassList(QWidget):
                 [*self._counted, *(key for own in by_key for key in own if key in self.items)]
             ):
                 item = self.items[key]
-                if key not in self._counted and not self._tree.underMouse():
+                if key not in self._risen and not self._tree.underMouse():
                     hidden = item.isHidden()
                     self._tree.insertTopLevelItem(
-                        len(self._counted), self._tree.takeTopLevelItem(self._tree.indexOfTopLevelItem(item))
+                        len(self._risen), self._tree.takeTopLevelItem(self._tree.indexOfTopLevelItem(item))
                     )
                     item.setHidden(hidden)
+                    self._risen.add(key)
                 self._counted.add(key)
                 numbers = [own.get(key, 0) for own in by_key]
                 item.setText(COUNT, " | ".join(map(str, numbers)) if any(numbers) else "")

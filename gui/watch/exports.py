@@ -7,7 +7,6 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
-from detector.drawing.compose import compose_rgb
 from detector.errors import UserError
 from detector.export.annotate import Outputs, Summary, annotate, claim_outputs
 from detector.export.labelling import LabelSummary, label
@@ -42,6 +41,7 @@ class Exports:
         self.record = action(parent, "Record…", self._toggle_recording, "Ctrl+R", "record")
         self.record.setCheckable(True)
         self.copy = action(parent, "Export…", self._export_copy, "Ctrl+E", "export")
+        self.copy.setToolTip(self.copy.toolTip().replace("Export", "Export an annotated copy"))
         self.detections = action(parent, "Export Detections…", self._export_detections)
         self.counts = action(parent, "Export Counts…", self._export_counts)
         self.report = action(parent, "Export a Report…", self._export_report)
@@ -97,7 +97,7 @@ class Exports:
         def save(_: Progress) -> None:
             with Claims(sources=[view.feed_frame.frame.file]) as claims:
                 output = claims.file(path, replace=True)
-                output.save(encode_image(compose_rgb(view.results, view.captions, view.overlay), path))
+                output.save(encode_image(view.drawing.rgb(), path))
 
         self._tasks.start("Saving the snapshot", save, lambda _: self._saved(path))
 

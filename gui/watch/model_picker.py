@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtCore import QTimer, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QWidget
 
 from detector.models.catalogue import NANO, SUGGESTED
 from detector.models.loader import load_model
 from detector.models.protocol import Model
+from detector.system.wording import counted
 from gui.dialogs import Dialogs
 from gui.tasks import Task, Tasks
-from gui.widgets import column, label
+from gui.widgets import ComboBox, column, label
 
 _NONE, _FROM_FILE, _BY_NAME = "No second model", "From a file…", "By name…"
 
@@ -20,20 +21,26 @@ class ModelPicker(QWidget):
     changed = pyqtSignal(list, tuple)
     """What the user called the models, and the models."""
 
-    def __init__(self, tasks: Tasks, dialogs: Dialogs, device: str) -> None:
+    def __init__(self, tasks: Tasks, dialogs: Dialogs, device: str, offers_second: bool = False) -> None:
+        """Unless it `offers_second`, the second list shows only when it is asked for or in use."""
         super().__init__()
+        self._offers_second = offers_second
         self._tasks, self._dialogs, self.device = tasks, dialogs, device
         self._loaded: list[tuple[str, Model]] = []
         self._loading: Task | None = None
-        self.boxes = QComboBox(), QComboBox()
+        self.boxes = ComboBox("Model"), ComboBox("Second model")
         for slot, box in enumerate(self.boxes):
-            box.setAccessibleName(("Model", "Second model")[slot])
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             for entry in [_NONE] * slot + [*SUGGESTED, _FROM_FILE, _BY_NAME]:
                 box.addItem(entry, entry)
             box.activated.connect(lambda _, slot=slot: self._picked(slot))
         self._runtime = label(style="faint", wrap=True)
         self.setLayout(column(*self.boxes, self._runtime))
+        self.boxes[1].setVisible(offers_second)
+
+    def ask_for_second(self) -> None:
+        self.boxes[1].show()
+        QTimer.singleShot(0, self.boxes[1].showPopup)  # Once it has its place.
 
     def load(self, names: Sequence[str]) -> None:
         """The models in use stay until the new ones are ready, and also if those fail."""
@@ -73,11 +80,15 @@ class ModelPicker(QWidget):
 
     def _show_loaded(self) -> None:
         self.boxes[1].setCurrentIndex(0)
+        self.boxes[1].setVisible(self._offers_second or len(self._loaded) == 2)
         for box, (name, model) in zip(self.boxes, self._loaded, strict=False):
             self._list(model.info.name, name)
             box.setCurrentIndex(box.findData(name))
         self._runtime.setText(
-            "\n".join(f"{len(model.info.names)} classes · {model.info.runtime}" for _, model in self._loaded)
+            "\n".join(
+                f"{counted(len(model.info.names), 'class', 'classes')} · {model.info.runtime}"
+                for _, model in self._loaded
+            )
         )
 
     def _picked(self, slot: int) -> None:

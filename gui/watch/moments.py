@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PyQt6.QtWidgets import QWidget
 
+from detector.drawing.palette import class_colours
 from detector.pipeline.analysis import Analysis
 from detector.system.wording import clock
 from gui.actions import action
@@ -41,9 +42,9 @@ class Moments:
         self.previous_check = action(
             parent, "Previous Blur to Check", partial(self._to_check, False), "Shift+R"
         )
-        self.mark_start = action(parent, "Start the Export Here", self._mark_start, "I")
-        self.mark_end = action(parent, "End the Export Here", self._mark_end, "O")
-        self.unmark = action(parent, "Export the Whole File", partial(self._mark, 0.0, math.inf), "X")
+        self.mark_start = action(parent, "Set In Point", self._mark_start, "I")
+        self.mark_end = action(parent, "Set Out Point", self._mark_end, "O")
+        self.unmark = action(parent, "Clear In and Out Points", partial(self._mark, 0.0, math.inf), "X")
         jumps = [self.next, self.previous, self.next_check, self.previous_check]
         self.commands = [*jumps, None, self.mark_start, self.mark_end, self.unmark]
         surveyor.advanced.connect(self._follow_survey)
@@ -64,7 +65,8 @@ class Moments:
         self._timeline.show_stretch(*self._session.stretch)
 
     def _follow_survey(self) -> None:
-        self._timeline.show_analysis(self._surveyor.analysis)
+        names = self._surveyor.survey.job.class_names if self._surveyor.survey else ()
+        self._timeline.show_analysis(self._surveyor.analysis, class_colours(names))
         waiting, self._waiting = self._waiting, None
         if waiting:
             self._banner.stop_waiting()

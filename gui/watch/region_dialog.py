@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PyQt6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from detector.classes import check_known
 from detector.errors import UserError
 from detector.pipeline.options import class_names
 from detector.tracking.regions import Region, check_names_differ
-from gui.widgets import button, column, label
+from gui.widgets import ComboBox, button, column, label
 
 _ANCHORS = {"bottom": "Where the object stands", "centre": "The centre of its box"}
 
@@ -27,7 +27,7 @@ class RegionDialog(QDialog):
         self._original, self._others, self._names = region, others, names
         self.name, self.classes = QLineEdit(region.name), QLineEdit(", ".join(region.classes))
         self.classes.setPlaceholderText("All, or names such as person, car")
-        self.anchor = QComboBox()
+        self.anchor = ComboBox("Counts by")
         for anchor, text in _ANCHORS.items():
             self.anchor.addItem(text, anchor)
         self.anchor.setCurrentIndex(self.anchor.findData(region.anchor))
@@ -36,7 +36,7 @@ class RegionDialog(QDialog):
         form = QFormLayout()
         form.addRow("Name", self.name)
         form.addRow("Classes", self.classes)
-        form.addRow("Goes by", self.anchor)
+        form.addRow("Counts by", self.anchor)
         self.remove = button("Remove", self._remove)
         self.buttons = buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel

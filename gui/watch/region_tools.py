@@ -4,6 +4,7 @@ import itertools
 from functools import partial
 
 import numpy as np
+from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from detector.arrays import Floats
@@ -16,6 +17,7 @@ from detector.tracking.regions import BlurArea, Mark, Region, check_suit_source,
 from gui.actions import action, menu
 from gui.banner import Banner
 from gui.dialogs import Dialogs
+from gui.style.icons import icon
 from gui.tasks import Tasks
 from gui.watch.region_dialog import RegionDialog
 from gui.watch.session import Session
@@ -31,20 +33,23 @@ _HOW: dict[Shape, str] = {
 }
 
 
-class RegionTools:
+class RegionTools(QObject):
+    drawing_began = pyqtSignal()
+
     def __init__(
         self, parent: QWidget, session: Session, stage: Stage, tasks: Tasks, dialogs: Dialogs, banner: Banner
     ) -> None:
+        super().__init__()
         self._parent, self._session, self._stage = parent, session, stage
         self._tasks, self._dialogs, self._banner = tasks, dialogs, banner
-        self.line = action(parent, "Line", partial(self._draw, "line"), "L", "line")
-        self.zone = action(parent, "Zone", partial(self._draw, "zone"), "Z", "zone")
-        self.area = action(parent, "Area to Blur", partial(self._draw, "area"), "B")
+        self.line = action(parent, "Draw a Line", partial(self._draw, "line"), "L", "line")
+        self.zone = action(parent, "Draw a Zone", partial(self._draw, "zone"), "Z", "zone")
+        self.area = action(parent, "Draw an Area to Blur", partial(self._draw, "area"), "B")
         self.edit = menu(parent, "Edit")
         self.edit.aboutToShow.connect(self._list_marks)
-        self.undo = action(parent, "Remove the Last", lambda: session.set_marks(session.marks[:-1]), "Ctrl+Z")
-        self.load = action(parent, "Load…", self._load)
-        self.save = action(parent, "Save…", self._save)
+        self.undo = action(parent, "Undo", lambda: session.set_marks(session.marks[:-1]), "Ctrl+Z")
+        self.load = action(parent, "Load Lines and Zones…", self._load)
+        self.save = action(parent, "Save Lines and Zones…", self._save)
         self.commands = [
             self.line,
             self.zone,
@@ -56,6 +61,8 @@ class RegionTools:
             self.load,
             self.save,
         ]
+        self.count = menu(parent, "Count", [self.line, self.zone])
+        self.count.setIcon(icon("line"))
         stage.sketch.drawn.connect(self._add)
         stage.sketch.reshaped.connect(self._replace)
         stage.sketch.opened.connect(self._edit)
@@ -64,13 +71,14 @@ class RegionTools:
     def refresh(self) -> None:
         session = self._session
         ready, job = session.view is not None, session.job
-        for each in (self.line, self.zone, self.load):
+        for each in (self.line, self.zone, self.load, self.count):
             each.setEnabled(ready)
         self.area.setEnabled(ready and isinstance(session.source, File))
         has_marks = ready and bool(session.marks)
         for needs_marks in (self.edit, self.undo, self.save):
             needs_marks.setEnabled(has_marks)
-        self._stage.sketch.regions = job.regions if job and job.boxes else ()
+        are_shown = job and job.boxes and not session.engine.choices.inspection
+        self._stage.sketch.regions = job.regions if job and are_shown else ()
 
     def cancel(self) -> None:
         self._stage.begin_drawing(None)
@@ -79,6 +87,7 @@ class RegionTools:
     def _draw(self, shape: Shape) -> None:
         if shape == "area" and self._session.player:
             self._session.player.play(False)
+        self.drawing_began.emit()
         self._stage.begin_drawing(shape)
         self._banner.show_waiting(_HOW[shape])
 

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QObject, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from detector.arrays import Floats
-from detector.drawing.palette import REGION
+from detector.drawing.palette import region_colour
 from detector.tracking.regions import Region
 from gui.style.theme import ALERT
 
@@ -33,10 +33,13 @@ class Sketch(QObject):
     """The shape and its points. An area has two opposite corners."""
     reshaped = pyqtSignal(Region, Region)
     opened = pyqtSignal(Region)
+    clicked = pyqtSignal(float, float)
+    """On the picture, away from any line or zone."""
 
     def __init__(self) -> None:
         super().__init__()
         self.place = QRectF(0, 0, 1, 1)
+        self.mirrored = False
         self.regions: tuple[Region, ...] = ()
         self.highlight: tuple[float, Floats] | None = None
         """A box to point out, and the time of its frame."""
@@ -62,15 +65,17 @@ class Sketch(QObject):
 
     def move(self, position: QPointF) -> None:
         offset = position - self.place.topLeft()
-        self._pointer = (np.array([offset.x(), offset.y()]) / self._scale).clip(0, 1)
+        self._pointer = self._as_seen(np.array([offset.x(), offset.y()]) / self._scale).clip(0, 1)
         if not (self._shape or self._held):
             self._hovered = self._grip() if self.place.adjusted(-9, -9, 9, 9).contains(position) else None
 
     def press(self) -> None:
         if self._shape:
             self._add_point()
-        else:
+        elif self._hovered:
             self._held = self._hovered
+        else:
+            self.clicked.emit(*self._pointer)
 
     def release(self) -> None:
         if self._shape in ("line", "area") and self._points:  # They may be dragged as well as clicked.
@@ -91,7 +96,7 @@ class Sketch(QObject):
         if self.highlight and abs(self.highlight[0] - time) < 1e-3:
             painter.setPen(QPen(QColor(ALERT), 3))
             painter.drawRect(self._polygon(self.highlight[1].reshape(2, 2)).boundingRect())
-        painter.setPen(QPen(QColor(*REGION), 2, Qt.PenStyle.DashLine))
+        painter.setPen(QPen(QColor(*region_colour(0)), 2, Qt.PenStyle.DashLine))
         if self._points:
             outline = self._polygon(np.array([*self._points, self._pointer]))
             if self._shape == "area":
@@ -101,7 +106,7 @@ class Sketch(QObject):
         elif grip := self._held or self._hovered:
             points = self._dragged(grip) if self._held else np.array(grip.region.points)
             painter.drawPolygon(self._polygon(points))
-            painter.setPen(QPen(QColor(*REGION), 2))
+            painter.setPen(QPen(QColor(*region_colour(0)), 2))
             painter.setBrush(Qt.GlobalColor.white)
             for point in points:
                 painter.drawEllipse(self._on_widget(point), _HANDLE, _HANDLE)
@@ -110,8 +115,12 @@ class Sketch(QObject):
     def _scale(self) -> Floats:
         return np.array([self.place.width(), self.place.height()])
 
+    def _as_seen(self, point: Floats) -> Floats:
+        """From the picture to the screen, and also back."""
+        return np.array([1 - point[0], point[1]]) if self.mirrored else point
+
     def _on_widget(self, point: Floats) -> QPointF:
-        return self.place.topLeft() + QPointF(*point * self._scale)
+        return self.place.topLeft() + QPointF(*self._as_seen(point) * self._scale)
 
     def _polygon(self, points: Floats) -> QPolygonF:
         return QPolygonF(map(self._on_widget, points))

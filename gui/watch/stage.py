@@ -5,6 +5,7 @@ from typing import cast
 
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import (
+    QColor,
     QImage,
     QMouseEvent,
     QPainter,
@@ -21,6 +22,7 @@ from gui.watch.sketch import Shape, Sketch
 class Stage(QWidget):
     painted = pyqtSignal(View)
     viewport_changed = pyqtSignal(tuple, float)
+    pointed = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,17 +31,22 @@ class Stage(QWidget):
         self.setMouseTracking(True)
         self.view: View | None = None
         self._last_painted: View | None = None
-        self._placeholder = ""
+        self._placeholder, self._is_black = "", False
         self.sketch = Sketch()
 
     def show_view(self, view: View) -> None:
         self.view = view
         self.update()
 
-    def clear(self, placeholder: str = "") -> None:
-        self.view, self._placeholder = None, placeholder
+    def clear(self, placeholder: str, keep_picture: bool = False) -> None:
+        self.view, self._placeholder = self.view if keep_picture else None, placeholder
         self.sketch.highlight = None
         self.begin_drawing(None)
+
+    def set_black(self, is_black: bool) -> None:
+        """Whether the margins are black whatever the theme."""
+        self._is_black = is_black
+        self.update()
 
     def begin_drawing(self, shape: Shape | None) -> None:
         self.sketch.begin(shape)
@@ -56,7 +63,8 @@ class Stage(QWidget):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         view = self.view
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), self.palette().color(QPalette.ColorRole.Shadow))
+            margins = QColor("black") if self._is_black else self.palette().color(QPalette.ColorRole.Shadow)
+            painter.fillRect(self.rect(), margins)
             if view is None:
                 painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._placeholder)
@@ -88,6 +96,7 @@ class Stage(QWidget):
 
     def _place_sketch(self, view: View, near: QPointF) -> None:
         places = [self._place(pane, view) for pane in view.panes]
+        self.sketch.mirrored = view.drawing.mirrored
         self.sketch.place = min(places, key=lambda each: (each.center() - near).manhattanLength())
 
     def _on_mouse(self, event: QMouseEvent | None, then: Callable[[], None] = lambda: None) -> None:
@@ -100,6 +109,7 @@ class Stage(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         self._on_mouse(event)
+        self.pointed.emit()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         self._on_mouse(event, self.sketch.press)

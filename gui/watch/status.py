@@ -24,7 +24,7 @@ class Status(QStatusBar):
         self.addPermanentWidget(self.agreement)
         self.addPermanentWidget(self.ages)
 
-    def show_reading(self, reading: Reading | None, names: Sequence[str] = ()) -> None:
+    def show_reading(self, reading: Reading | None, names: Sequence[str], paused: bool) -> None:
         if reading is None:
             for each in (self.rate, self.stages, self.agreement, self.ages):
                 each.clear()
@@ -33,7 +33,7 @@ class Status(QStatusBar):
         if len(reading.stages) == 1:
             times = reading.stages[0]
         parts = [f"{name} {time:.1f}" for name, time in (*times.items(), ("draw", reading.draw_milliseconds))]
-        self.rate.setText(f"{reading.fps:.0f} FPS" if reading.fps else "Still")
+        self.rate.setText("Paused" if paused else f"{reading.fps:.0f} FPS" * bool(reading.fps))
         self.stages.setText(
             f"model {reading.network_fps:.1f}/s   ·   " * bool(reading.network_fps)
             + " · ".join(parts)

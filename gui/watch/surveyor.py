@@ -10,6 +10,7 @@ from detector.pipeline.analysis import Analysis
 from detector.pipeline.job import Job
 from detector.pipeline.live.survey import Survey
 from detector.system.wording import clock
+from detector.tracking.counting import Count
 from gui.watch.session import Session
 
 _POLL_MILLISECONDS = 200
@@ -50,9 +51,13 @@ class Surveyor(QObject):
         if too_slow := analysis.pace.warning:
             return too_slow
         if self.survey and self.survey.finished:
-            totals = (f"{count.region.name}: {count.summary}" for count in analysis.counts_at(math.inf))
-            return "\n".join(["In the whole file:", *totals])
+            return ""
         return f"Counted up to {clock(analysis.time)}{' so far' if self.running else ', where it failed'}."
+
+    @property
+    def totals(self) -> tuple[Count, ...]:
+        """Of the whole file, once they are known."""
+        return self.survey.analyses[0].counts_at(math.inf) if self.survey and self.survey.finished else ()
 
     def ask(self) -> None:
         self._asked_for = self._session.source
@@ -91,7 +96,7 @@ class Surveyor(QObject):
         if not self.survey.thread.is_alive():
             self._poll.stop()
             if self.survey.failure:
-                self.failed.emit(f"The rest of the file could not be gone through. {self.survey.failure}")
+                self.failed.emit(f"The rest of the file could not be analysed. {self.survey.failure}")
         self._session.engine.choose(surveyed_frames=self.survey.analyses[0].frames)
         self.advanced.emit()
 

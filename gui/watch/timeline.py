@@ -8,7 +8,7 @@ from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QPixmap
 from PyQt6.QtWidgets import QWidget
 
-from detector.drawing.palette import class_colour
+from detector.drawing.painter import Colours
 from detector.pipeline.analysis import Analysis
 from detector.system.wording import listed
 from gui.style.theme import ACCENT, ALERT
@@ -40,11 +40,11 @@ class Timeline(QWidget):
         self._stretch = start, end
         self.update()
 
-    def show_analysis(self, analysis: Analysis | None) -> None:
+    def show_analysis(self, analysis: Analysis | None, colours: Colours) -> None:
         ink = self.palette().color(QPalette.ColorRole.Text)
-        self.lanes, self._drawn = _lanes(analysis, ink) if analysis else [], None
+        self.lanes, self._drawn = _lanes(analysis, colours, ink) if analysis else [], None
         self._surveyed = analysis.end if analysis else 0.0
-        self.setContentsMargins(0, 0, 0, len(self.lanes) * (_LANE + _GAP))
+        self.setContentsMargins(0, 0, 0, (_MOST_CLASSES + 1) * (_LANE + _GAP) if analysis else 0)
         titles = "<br>".join(html.escape(lane.title) for lane in self.lanes)
         self.setToolTip(titles and f"<qt>The bars show, from the top:<br>{titles}</qt>")
         self.update()
@@ -68,7 +68,7 @@ class Timeline(QWidget):
             picture.fill(Qt.GlobalColor.transparent)
             with QPainter(picture) as painter:
                 for number, lane in enumerate(self.lanes):
-                    top = self.height() - (len(self.lanes) - number) * (_LANE + _GAP)
+                    top = self.contentsRect().height() + number * (_LANE + _GAP)
                     for start, end, colour in [(0, self._surveyed, track), *lane.bars]:
                         painter.fillRect(self._bar(start, end, top, _LANE), colour)
             self._drawn = drawn_for, picture
@@ -80,7 +80,7 @@ class Timeline(QWidget):
         return QRectF(SLIDER_INSET + left, top, max(right - left, 2), height)
 
 
-def _lanes(analysis: Analysis, ink: QColor) -> list[Lane]:
+def _lanes(analysis: Analysis, colours: Colours, ink: QColor) -> list[Lane]:
     spans = analysis.spans
     labels = sorted(spans, key=lambda label: -sum(span.frames for span in spans[label]))
     # The rarer classes share a lane.
@@ -88,11 +88,7 @@ def _lanes(analysis: Analysis, ink: QColor) -> list[Lane]:
     lanes = [
         Lane(
             listed(group),
-            [
-                (span.start, span.end, QColor(*class_colour(label)))
-                for label in group
-                for span in spans[label]
-            ],
+            [(span.start, span.end, QColor(*colours[label])) for label in group for span in spans[label]],
         )
         for group in filter(None, groups)
     ]

@@ -21,7 +21,7 @@ class Welcome(QFrame):
         logo = QLabel()
         logo.setPixmap(icon("logo", ACCENT).pixmap(72, 72))
         self.hint = label("Looking for cameras…", "faint")
-        texts = (logo, label("Drop a video or a photo here", "title"), self.hint)
+        texts = (logo, label("Drop a video, a photo or a folder here", "title"), self.hint)
         for text in texts:
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.sample = button("Play the sample", lambda: open_source(Video(SAMPLE)), "primary")

@@ -1,5 +1,7 @@
 """With blur on, no picture that the model has not examined is shown, recorded or saved."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -65,6 +67,20 @@ def test_a_model_that_fails_or_lacks_the_class_hides_the_picture_and_says_why(mo
     assert not any(window.leaks)
     window.sidebar.classes._show_all(True)
     assert window.preferences.blur == ["person"]
+
+
+@pytest.mark.parametrize("view", ["candidates", "nms", "box"])
+def test_blur_holds_while_seeing_inside(view, watch, until, monkeypatch):
+    monkeypatch.setattr("detector.inside.views._DIMMING", 0)  # Or the judge would be blind to a leak.
+    window = watch(secret.spotter(seconds=0.05), appears=15)
+    until(lambda: window.session.job)
+    window.inside.views[view].trigger()
+    until(lambda: frame(window) == secret.FRAMES - 1 and window.stage.view.drawing.insides)
+    drawing = window.stage.view.drawing
+    assert not any([*window.leaks, secret.shows(drawing.rgb()), secret.shows(drawing.yuv(1).rgb())])
+    assert secret.shows(
+        replace(drawing, results=(replace(drawing.results[0], blurred=np.zeros((0, 4))),)).rgb()
+    )
 
 
 def test_the_review_leads_to_a_miss_and_an_area_drawn_there_is_kept(watch, until, monkeypatch):

@@ -12,6 +12,12 @@ from tests.helpers.window import click, double_click, drag, frame
 LINE = Region("door", ((0.6, 0.02), (0.6, 0.5)))
 
 
+def table(window):
+    counts = window.sidebar.counts
+    rows = map(counts.topLevelItem, range(counts.topLevelItemCount()))
+    return [" ".join(map(row.text, range(counts.columnCount()))).split() for row in rows]
+
+
 def surveyed(window):
     return window.surveyor.survey and window.surveyor.survey.finished and not window.surveyor.running
 
@@ -32,13 +38,16 @@ def test_the_window_counts_as_the_command_does_whatever_is_played(paused, until,
     assert (len(zone.points), zone.anchor) == (3, "bottom")
 
     options = ["--regions", tmp_path / "r.json", "--counts", tmp_path / "command.csv"]
-    printed = succeeded(lookonce("annotate", "sample", "--no-copy", *options)).stdout.splitlines()[:2]
-    assert printed[0] == "line 1: cat 1 in, 1 out"
+    printed = succeeded(lookonce("annotate", "sample", "--no-copy", *options)).stdout
+    printed = [line.split() for line in printed.strip().splitlines()[2:-1] if line.strip()]
+    assert printed[:2] == [["line", "1", "1", "1"], ["cat", "1", "1"]]
+    assert table(paused) != printed
+    paused.sidebar.whole_file.click()
+    assert table(paused) == printed
+    paused.sidebar.whole_file.click()
     paused.session.player.seek(paused.session.player.duration - 0.01)
-    until(lambda: paused.sidebar.counts.text().splitlines() == printed)
-    paused.transport.back.trigger()
+    until(lambda: table(paused) == printed)
     until(lambda: (tmp_path / "window.csv").exists())
-    assert paused.sidebar.counts.text().splitlines()[0] == printed[0]
     assert read_table(tmp_path / "window.csv") == read_table(tmp_path / "command.csv")
 
 
@@ -101,7 +110,7 @@ def test_a_key_jumps_to_the_next_appearance_and_a_marked_stretch_is_exported(
 def test_live_counts_are_exported_with_their_open_visits(open_window, until, camera, answer, tmp_path):
     window = open_window(parse_source(0))
     window.session.set_marks((Region("all", ((0, 0), (1, 0), (1, 1), (0, 1)), classes=("cat",)),))
-    until(lambda: "cat 1 in" in window.sidebar.counts.text() and window.exports.counts.isEnabled())
+    until(lambda: ["cat", "1", "0", "0", "1"] in table(window) and window.exports.counts.isEnabled())
     answer(tmp_path / "c.csv")
     window.exports.counts.trigger()
     assert [row["direction"] for row in read_table(tmp_path / "c.csv")] == ["in", "lost"]

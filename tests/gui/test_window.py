@@ -11,13 +11,15 @@ from PyQt6.QtGui import QDesktopServices, QDropEvent
 from PyQt6.QtWidgets import QApplication, QInputDialog, QLabel
 
 from detector.datasets.reader import read_for_scoring
+from detector.drawing.palette import MODELS
 from detector.media.photos import read_header
 from detector.media.sources import SAMPLE, Video, parse_source
 from detector.tracking.regions import Region
 from gui.help import Manual
 from gui.preferences import Preferences, preferences_file
 from gui.watch.class_list import BLUR, COUNT, NAME
-from tests.helpers.media import frame_times, pictures, streams
+from tests.helpers import secret
+from tests.helpers.media import frame_times, streams
 from tests.helpers.stream_server import PASSWORD, mjpeg_camera
 from tests.helpers.support import ScriptedModel, needs
 from tests.helpers.window import LEFT, PLAIN, frame, is_examined, labels
@@ -143,18 +145,32 @@ def test_a_cancelled_export_is_named_as_partial(paused, until, answer, tmp_path)
 
 
 def test_a_recording_lasts_as_long_as_it_ran_through_a_change_of_source_and_a_close(
-    paused, until, answer, tmp_path, qtbot, camera
+    paused, until, answer, tmp_path, qtbot, camera, photo
 ):
     path = answer(tmp_path / "r.mp4")
     paused.exports.record.trigger()
     began = time.monotonic()
     qtbot.wait(500)
+    camera.pixels = 255 - photo
     paused.session.open(parse_source(0))
     until(lambda: (frame(paused) or 0) > 10)
     lasted = time.monotonic() - began
     paused.close()
     assert lasted - 0.1 <= float(streams(path, "video")[0]["duration"]) <= time.monotonic() - began + 0.1
-    assert np.abs(pictures(path)[-1] - pictures(path)[0]).mean() < 12
+    recorded = secret.frames_of(path)
+    assert recorded[0].mean() == pytest.approx(photo.mean(), abs=8)
+    assert recorded[-1].mean() == pytest.approx(255 - photo.mean(), abs=8) != recorded[0].mean()
+
+
+def test_a_model_added_to_a_recording_does_not_shrink_its_picture(paused, until, answer, tmp_path, photo):
+    path = answer(tmp_path / "r.mp4")
+    paused.exports.record.trigger()
+    paused.picker.load(["nano", "nano-float"])
+    until(lambda: labels(paused, 1))
+    paused.close()
+    last = secret.frames_of(path)[-1].astype(int)
+    assert np.median(np.abs(last - photo)) < 4
+    assert np.abs(last[-4, 1] - MODELS[0]).max() < 40
 
 
 def test_two_models_are_compared_searched_exported_and_reported(paused, until, answer, tmp_path, monkeypatch):

@@ -21,6 +21,13 @@ def is_examined(window):
     return bool(view and view.inference and view.inference.feed_frame is view.feed_frame)
 
 
+def press(window, key):
+    """Through the window's shortcuts, which need it to be the active one."""
+    window.activateWindow()
+    assert QTest.qWaitForWindowActive(window)
+    QTest.keyClick(window, key)
+
+
 def _on_stage(window, point):
     pane = window.stage.view.panes[0]
     height, width = pane.bgra.shape[:2]

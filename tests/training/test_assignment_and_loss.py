@@ -42,11 +42,12 @@ def test_numpy_and_torch_decode_alike_even_for_huge_values(preset):
     scores, class_ids = (raw[:, 4:5].sigmoid() * raw[:, 5:].sigmoid()).max(1)
     kept = scores >= 0.3
     with np.errstate(over="raise"):
-        ours = decode([level[0].numpy() for level in levels], head, floor=0.3)
+        ours, slots = decode([level[0].numpy() for level in levels], head, floor=0.3)
     np.testing.assert_allclose(
         ours.boxes, grid.decode(raw, torch.arange(len(grid)))[kept], rtol=1e-5, atol=1e-3
     )
     assert ours.class_ids.tolist() == class_ids[kept].tolist()
+    assert slots.tolist() == kept.nonzero()[:, 0].tolist()
 
 
 @given(*[st.floats(1, 127)] * 2, *[st.floats(4, 120)] * 2)

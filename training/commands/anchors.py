@@ -20,10 +20,16 @@ def anchors(
     recipe: Annotated[Preset, Option(help="modern has three levels and classic one.")] = "modern",
     count: Annotated[int, Option(min=1, max=30, help="Anchors over all levels.")] = 3,
     size: Annotated[int, Option(min=64, max=2048, help="The input size that you will train at.")] = 416,
-    plot: Annotated[Path, Option(help="Where to write the plot, as PNG.")] = Path("anchors.png"),
+    plot: Annotated[Path, Option(metavar="FILE", help="Where to write the plot, as PNG.")] = Path(
+        "anchors.png"
+    ),
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Design anchors for a data set."""
+    """Fit anchor boxes to a data set, by k-means.
+
+    lookonce anchors my-data
+    lookonce anchors my-data --recipe classic --count 5
+    """
     from dataclasses import replace
 
     import numpy as np

@@ -16,19 +16,22 @@ def _recipe(help: str, **limits: Any) -> Any:
 
 def train(
     data: Annotated[Path, Argument(help="A COCO, VOC or YOLO data set: its folder or annotation file.")],
-    output: Annotated[Path, Option("--output", "-o", help="A new folder for the run and its model.onnx.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="A new folder for the run and its model.onnx.")
+    ],
     split: Annotated[
-        str | None, Option(help="The split to learn from.", show_default="trainval, else train")
+        str | None, Option(help="The split to train on.", show_default="trainval, else train")
     ] = None,
-    minutes: Annotated[float | None, Option(min=0.01, help="Time for the whole command.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in the folder.")] = False,
+    minutes: Annotated[float | None, Option(min=0.01, help="Time budget for the whole command.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Number of passes over the data.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Resume the run in the output folder.")] = False,
     start: Annotated[
         str | None,
         Option(
             "--start",
             "--model",
-            help="nano, an earlier run or its checkpoint, or nothing.",
+            metavar="MODEL",
+            help="Pretrained weights: nano, a run, a checkpoint, or nothing.",
             show_default="nano",
         ),
     ] = None,
@@ -42,27 +45,35 @@ def train(
         Option("--compile/--no-compile", help="Use torch.compile.", show_default="long CUDA runs"),
     ] = None,
     recipe: Annotated[
-        Preset, _recipe("The preset that the options below change: modern unless given.")
+        Preset, _recipe("modern or classic. The options below change it. Default: modern.")
     ] = "modern",
     size: Annotated[int | None, _recipe("Input size, a multiple of 32.", min=64, max=2048)] = None,
-    batch: Annotated[int | None, _recipe("Images a step, in each process.", min=2)] = None,
+    batch: Annotated[int | None, _recipe("Batch size, for each process.", min=2)] = None,
     rate: Annotated[float | None, _recipe("Peak learning rate.", min=0)] = None,
     anchors: Annotated[
         str | None, _recipe("As `lookonce anchors` prints them: 30x60,75x170,200x380.")
     ] = None,
-    box_loss: Annotated[BoxLoss | None, _recipe("Loss on boxes.")] = None,
-    object_loss: Annotated[ObjectLoss | None, _recipe("Loss on objectness.")] = None,
+    box_loss: Annotated[BoxLoss | None, _recipe("ciou, diou or squared.")] = None,
+    object_loss: Annotated[ObjectLoss | None, _recipe("bce, focal or quality-focal.")] = None,
     box_weight: Annotated[float | None, _recipe("Weight of the box loss.", min=0)] = None,
     object_weight: Annotated[
         float | None, _recipe("Weight of objectness where there is an object.", min=0)
     ] = None,
     no_object_weight: Annotated[float | None, _recipe("Weight of objectness everywhere else.", min=0)] = None,
     class_weight: Annotated[float | None, _recipe("Weight of the class loss.", min=0)] = None,
-    mosaic: Annotated[float | None, _recipe("Share of images made of four photos.", min=0, max=1)] = None,
-    mix_up: Annotated[float | None, _recipe("Share of images blended with another.", min=0, max=1)] = None,
-    seed: Annotated[int | None, _recipe("Seed of the first weights and the batches.", min=0)] = None,
+    mosaic: Annotated[
+        float | None, _recipe("Probability of mosaic augmentation, from 0 to 1.", metavar="P", min=0, max=1)
+    ] = None,
+    mix_up: Annotated[
+        float | None, _recipe("Probability of mix-up augmentation, from 0 to 1.", metavar="P", min=0, max=1)
+    ] = None,
+    seed: Annotated[int | None, _recipe("Random seed.", min=0)] = None,
 ) -> None:
-    """Train a detector on your own data."""
+    """Train a detector on your own data.
+
+    lookonce train my-data -o run --minutes 2
+    lookonce train my-data -o run --resume
+    """
     started = time.monotonic()
     if minutes and epochs:
         raise UserError("Give --minutes or --epochs, not both.")

@@ -28,7 +28,7 @@ class Decoder:
         if stream.codec_context is None:
             raise UserError(f"{name} is in a video format that cannot be read. Convert it to H.264.")
         # PyAV has FFmpeg invent missing timestamps, which puts an AVI's B-frames at each other's times.
-        container.flags = (Flags(container.flags) & ~Flags.gen_pts).value  # type: ignore[assignment]
+        container.flags = (Flags(container.flags) & ~Flags.gen_pts).value  # type: ignore[assignment, unused-ignore]
         self.container, self._file = container, file
         self.picture_streams = len(streams)
         # A bare stream has no clock, and only its headers know its rate.

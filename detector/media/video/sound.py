@@ -59,7 +59,7 @@ class Sound:
                 if self._tracks
                 else ()
             ):
-                yield from self._tracks[packet.stream.index].convert(packet)
+                yield from self._tracks[packet.stream_index].convert(packet)
         for track in self._tracks.values():
             yield from track.finish()
 

@@ -1,15 +1,15 @@
 """The ways in which a YOLO or RT-DETR export arranges its output, told apart by shape and by value."""
 
 from enum import Enum
+from functools import lru_cache
 
 import numpy as np
 
-from detector.arrays import Floats, Indices, Size
-from detector.detections import Detections
-from detector.ops.boxes import from_centres
-from detector.ops.decode import pick_classes
+from detector.arrays import Floats, Size
+from detector.ops.grid import Level
 
 _STRIDE_SETS = ((8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32), (16, 32))
+_YOLOV5_ANCHORS = 3
 _LARGEST_FRACTION = 2.0
 
 
@@ -25,6 +25,11 @@ class Layout(Enum):
     @property
     def needs_nms(self) -> bool:
         return self in (Layout.YOLOV8, Layout.YOLOV5)
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether each row has its class already chosen."""
+        return self in (Layout.END_TO_END, Layout.RT_DETR)
 
     @property
     def is_detr(self) -> bool:
@@ -43,18 +48,36 @@ def identify(
     ]
     if len(fitting) > 1:  # As with six columns. Only a grid of cells gives a multiple of their number.
         on_grid = [each for each in fitting if each[0].needs_nms and _is_grid(output.shape[each[1]], size)]
-        finished = [each for each in fitting if each[0] in (Layout.END_TO_END, Layout.RT_DETR)]
+        finished = [each for each in fitting if each[0].is_finished]
         fitting = on_grid or finished or fitting
     return fitting[0] if len(fitting) == 1 else None
 
 
 def _is_grid(rows: int, size: Size) -> bool:
-    cells = (sum(-(-size[0] // s) * -(-size[1] // s) for s in strides) for strides in _STRIDE_SETS)
-    return any(rows % count == 0 for count in cells)
+    return any(rows % _slot_count(_levels(size, strides, anchors=1)) == 0 for strides in _STRIDE_SETS)
+
+
+@lru_cache(maxsize=32)
+def find_levels(layout: Layout, rows: int, size: Size) -> tuple[Level, ...]:
+    """The grids that give just this many rows, or none."""
+    if not layout.needs_nms:
+        return ()
+    anchors = _YOLOV5_ANCHORS if layout is Layout.YOLOV5 else 1
+    possible = (_levels(size, strides, anchors) for strides in _STRIDE_SETS)
+    return next((levels for levels in possible if _slot_count(levels) == rows), ())
+
+
+def _levels(size: Size, strides: tuple[int, ...], anchors: int) -> tuple[Level, ...]:
+    width, height = size
+    return tuple(Level(stride, -(-height // stride), -(-width // stride), anchors) for stride in strides)
+
+
+def _slot_count(levels: tuple[Level, ...]) -> int:
+    return sum(level.rows * level.columns * level.anchors for level in levels)
 
 
 def _fits(layout: Layout, rows: Floats, size: Size, classes: int, extra: int, said_detr: bool) -> bool:
-    is_finished = layout in (Layout.END_TO_END, Layout.RT_DETR)
+    is_finished = layout.is_finished
     width = 6 if is_finished else 4 + classes + (layout is Layout.YOLOV5)
     if rows.shape[1] != width + extra or not np.isfinite(rows).all():
         return False
@@ -69,25 +92,3 @@ def _fits(layout: Layout, rows: Floats, size: Size, classes: int, extra: int, sa
     if layout.is_detr:
         return bool(in_fractions) and (said_detr or not _is_grid(len(rows), size))
     return not in_fractions and not said_detr
-
-
-def read_rows(
-    layout: Layout, rows: Floats, size: Size, names: tuple[str, ...], floor: float, every_class: bool
-) -> Detections:
-    """Candidates in input pixels."""
-    scores: Floats
-    class_ids: Indices
-    if layout in (Layout.END_TO_END, Layout.RT_DETR):
-        rows = rows[rows[:, 4] >= floor]
-        scores, class_ids = rows[:, 4], rows[:, 5].astype(np.intp)
-    else:
-        table = rows[:, 4 : 4 + len(names)]
-        if layout is Layout.YOLOV5:
-            rows = rows[rows[:, 4] >= floor]
-            table = rows[:, 4:5] * rows[:, 5 : 5 + len(names)]
-        picked, class_ids, scores = pick_classes(table, floor, every_class)
-        rows = rows[picked, :4]
-    boxes = rows[:, :4] if layout is Layout.END_TO_END else from_centres(rows[:, :2], rows[:, 2:4])
-    return Detections(
-        boxes * np.array(size * 2, np.float32) if layout.is_detr else boxes, scores, class_ids, names
-    )

@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from detector.arrays import Floats, Pixels, Size
-from detector.detections import Detections
 from detector.errors import UserError
 from detector.media.picture import Picture
-from detector.models.adapters.output_layouts import identify, read_rows
+from detector.models.adapters.exported_output import ExportedOutput
+from detector.models.adapters.output_layouts import find_levels, identify
+from detector.models.head_output import OpenHeadModel
 from detector.models.letterbox import Letterbox
 from detector.models.protocol import ModelInfo, Query, Stopwatch
 from detector.models.runtimes.onnx_runtime import OnnxNetwork
@@ -63,7 +64,7 @@ class _Description:
             ) from None
 
 
-class UltralyticsModel:
+class UltralyticsModel(OpenHeadModel):
     def __init__(self, name: str, network: OnnxNetwork) -> None:
         self._network = network
         self._about = about = _Description.of(network.metadata, name)
@@ -79,6 +80,7 @@ class UltralyticsModel:
             network.runtime,
             uses_nms=self._layout.needs_nms,
             resizable=self._fixed_size is None,
+            has_grid=self._has_grid,
             batch=self._fixed_batch or network.batch,
             workers=network.workers,
             seen_photos=SeenPhotos.from_metadata(network.metadata),
@@ -116,25 +118,23 @@ class UltralyticsModel:
                 "whose size or values fit no layout that lookonce reads. Export it again with Ultralytics."
             )
         self._layout, self._is_transposed = found
+        self._has_grid = bool(find_levels(self._layout, first.shape[1 + self._is_transposed], size))
 
     def digest(self) -> str:
         return self._network.digest
 
-    def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
+    def head_outputs(
+        self, pictures: Sequence[Picture], query: Query, watch: Stopwatch
+    ) -> list[ExportedOutput]:
         letterbox = self._letterbox(pictures[0].size, query.size)
         batch = self._as_input(letterbox.apply(pictures))
         watch.lap("resize")
-        outputs = self._run(batch, query.threads)[0]
+        outputs = self._run(batch, query.threads)[0][: len(pictures)]
         watch.lap("network")
-        found = []
-        for output in outputs[: len(pictures)]:
-            rows = output.T if self._is_transposed else output
-            candidates = read_rows(
-                self._layout, rows, letterbox.padded, self.info.names, query.floor, query.every_class
-            )
-            found.append(letterbox.invert(candidates))
-        watch.lap("decode")
-        return found
+        if self._is_transposed:
+            outputs = outputs.transpose(0, 2, 1)
+        levels = find_levels(self._layout, outputs.shape[1], letterbox.padded)
+        return [ExportedOutput(letterbox, self.info.names, levels, self._layout, rows) for rows in outputs]
 
     def _letterbox(self, source: Size, size: int) -> Letterbox:
         stride = self._about.stride

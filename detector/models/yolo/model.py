@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from detector.detections import Detections
 from detector.errors import UserError
 from detector.media.picture import Picture
+from detector.models.head_output import OpenHeadModel
 from detector.models.letterbox import Letterbox
 from detector.models.protocol import ModelInfo, Query, Runner, Stopwatch
 from detector.models.seen_photos import SeenPhotos
-from detector.ops.decode import METADATA_KEY, HeadSpec, decode
+from detector.models.yolo.output import YoloOutput
+from detector.ops.decode import METADATA_KEY, HeadSpec, levels_of
 
 
-class YoloModel:
+class YoloModel(OpenHeadModel):
     def __init__(self, name: str, network: Runner) -> None:
         self._network = network
         self._head = head = HeadSpec.from_json(network.metadata[METADATA_KEY])
@@ -22,6 +23,7 @@ class YoloModel:
             head.names,
             head.size,
             network.runtime,
+            has_grid=True,
             batch=network.batch,
             workers=network.workers,
             seen_photos=SeenPhotos.from_metadata(network.metadata),
@@ -43,15 +45,14 @@ class YoloModel:
     def digest(self) -> str:
         return self._network.digest
 
-    def infer(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[Detections]:
-        letterbox = Letterbox.top_left(pictures[0].size, query.size, max(self._head.strides))
+    def head_outputs(self, pictures: Sequence[Picture], query: Query, watch: Stopwatch) -> list[YoloOutput]:
+        head = self._head
+        letterbox = Letterbox.top_left(pictures[0].size, query.size, max(head.strides))
         batch = letterbox.apply(pictures)
         watch.lap("resize")
-        levels = self._network.run(batch, query.threads)
+        by_level = self._network.run(batch, query.threads)
         watch.lap("network")
-        found = [
-            letterbox.invert(decode(image_levels, self._head, query.floor, query.every_class))
-            for image_levels in zip(*levels, strict=True)
+        return [
+            YoloOutput(letterbox, head.names, levels_of(raw, head), head, raw)
+            for raw in zip(*by_level, strict=True)
         ]
-        watch.lap("decode")
-        return found

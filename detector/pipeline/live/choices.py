@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from detector.arrays import Size
+from detector.inside.inspection import Inspection
 from detector.models.protocol import Model
 from detector.pipeline.detect import Candidates
 from detector.pipeline.job import Job
@@ -22,6 +23,7 @@ class Question(NamedTuple):
     models: tuple[Model, ...]
     settings: Settings
     blur: bool
+    keep_output: bool
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Choices:
     viewport: Size = (960, 540)
     """In the screen's own pixels."""
     density: float = 1.0
+    large_labels: bool = False
+    mirrored: bool = False
+    inspection: Inspection | None = None
     survey: Survey | None = None
     """Of the whole file, for this job."""
     surveyed_frames: int = 0
@@ -43,12 +48,17 @@ class Choices:
         return self.wants_blur or bool(self.job and self.job.blur)
 
     @property
+    def only_examined_frames(self) -> bool:
+        """Otherwise the picture runs ahead of a slow model, with its last boxes carried forward."""
+        return self.blurs or self.inspection is not None
+
+    @property
     def question(self) -> Question | None:
         if self.job is None:
             return None
         settings = self.job.settings
         asked = Settings(settings.size, LEAST_CONF, multi_scale=settings.multi_scale, tiles=settings.tiles)
-        return Question(self.job.models, asked, bool(self.job.blur))
+        return Question(self.job.models, asked, bool(self.job.blur), self.inspection is not None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,12 +40,19 @@ class Engine:
         self._inference_seconds = 0.0
         self._failed: tuple[object, Question | None] | None = None
         """The segment and the question on which a model raised an error."""
+        self._reason = ""
         self._threads = [
             threading.Thread(target=self._infer_newest, name="lookonce-inference"),
             threading.Thread(target=self._display_newest, name="lookonce-display"),
         ]
         for thread in self._threads:
             thread.start()
+
+    @property
+    def failure(self) -> str:
+        """Why the model gives nothing, for as long as that lasts."""
+        newest = self._feed_frame
+        return self._reason if newest and self._failed == (newest.segment, self.choices.question) else ""
 
     def open(self, source: Source | None) -> None:
         with self._changed:
@@ -102,16 +109,17 @@ class Engine:
         infer_with = partial(infer_for_blur, live=is_moving) if question.blur else infer
         try:
             candidates = [
-                infer_with(model, [frame.picture], question.settings, threads)[0] for model in question.models
+                infer_with(model, [frame.picture], question.settings, threads, question.keep_output)[0]
+                for model in question.models
             ]
             inference = Inference(feed_frame, FlowFrame.of(frame), question, tuple(candidates), number)
         except Exception as error:  # The window must outlive any model.
             hidden = ", so the picture is hidden" if self.choices.blurs else ""
-            self._notify(
-                Notice(f"The model failed{hidden} ({log_failure(error)}). Try another model or input size.")
-            )
             with self._changed:
                 self._failed = (feed_frame.segment, question)
+                self._reason = (
+                    f"The model failed{hidden} ({log_failure(error)}). Try another model or input size."
+                )
                 self._changed.notify_all()
             return
         seconds = time.perf_counter() - start
@@ -126,12 +134,12 @@ class Engine:
         while scene := self._await_change(scene):
             start = time.perf_counter()
             try:
-                results = self.presenter.present(scene)
-                panes = draw_panes(scene.feed_frame, results, scene.choices)
+                drawing = self.presenter.present(scene)
+                panes = draw_panes(drawing, scene.choices)
             except Exception as error:
                 self._notify(Notice(f"Could not draw the frame ({log_failure(error)})."))
                 continue
-            self._show(View(*scene, results, panes, 1000 * (time.perf_counter() - start)))
+            self._show(View(*scene, drawing, panes, 1000 * (time.perf_counter() - start)))
 
     def _await_change(self, shown: Scene | None) -> Scene | None:
         """What to show next, or None at the close."""
@@ -142,7 +150,7 @@ class Engine:
                 scene = self._next_scene(newest, shown) if newest else shown
                 if scene is not None and scene != shown:
                     return scene
-                if newest is None or scene is not None or self.choices.blurs:
+                if newest is None or scene is not None or self.choices.only_examined_frames:
                     self._changed.wait()
                     continue
                 waiting_since = waiting_since or newest.arrived
@@ -168,10 +176,10 @@ class Engine:
             on_screen is None or inference.feed_frame.serial >= on_screen.serial
         )
 
-        if choices.blurs:  # Only examined frames are shown, however slowly they come.
+        if choices.only_examined_frames:  # However slowly they come.
             if inference and is_current:
                 return Scene(inference.feed_frame, inference, choices)
-            if shown and shown.choices.blurs:
+            if shown and (shown.choices.blurs or not choices.blurs):
                 return None
             return Scene(on_screen or newest, None, choices)
 

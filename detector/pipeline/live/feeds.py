@@ -51,11 +51,15 @@ class Feed(ABC, Generic[Kind]):
     ) -> None:
         self.source, self._deliver, self._notify = source, deliver, notify
         self._stop, self._segment = threading.Event(), object()
+        self.playing = not isinstance(source, Photo)
         self.thread = threading.Thread(target=self._guarded, name="lookonce-feed")
 
     def close(self) -> None:
         """Returns at once. Join `thread` to wait until the source is released."""
         self._stop.set()
+
+    def play(self, playing: bool) -> None:  # A photo has nothing to play.
+        """May be called from any thread."""
 
     @abstractmethod
     def _run(self) -> None: ...
@@ -97,7 +101,13 @@ class PhotoFeed(Feed[Photo]):
 
 
 class LiveFeed(Feed[Live]):
+    """Paused, it goes on reading and throws the frames away, so that it is live again at once."""
+
+    def play(self, playing: bool) -> None:
+        self.playing = playing
+
     def _run(self) -> None:
         progress = Progress(self._stop, report=lambda problem: self._tell(Notice(problem, retrying=True)))
         for frame in reconnecting(self.source, progress):
-            self._send(frame)
+            if self.playing:
+                self._send(frame)

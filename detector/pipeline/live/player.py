@@ -20,7 +20,7 @@ class FileFeed(Feed[Video]):
         self, source: Video, deliver: Callable[[FeedFrame], None], notify: Callable[[Notice], None]
     ) -> None:
         super().__init__(source, deliver, notify)
-        self.duration, self.playing, self.speed = 0.0, True, 1.0
+        self.duration, self.speed, self.loops = 0.0, 1.0, False
         self._woken = threading.Event()
         self._orders: deque[Callable[[], None]] = deque()
         self._seek_to: float | None = None
@@ -89,7 +89,7 @@ class FileFeed(Feed[Video]):
             self._shown = self._next
             self._send(self._shown, self.speed)
             self._next = next(self._frames, None)
-        elif self.playing and self.source.path == SAMPLE:
+        elif self.playing and (self.loops or self.source.path == SAMPLE):
             self._jump(0)
         else:
             self.playing = False

@@ -7,12 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from detector.detections import Detections
+from detector.inside.inspection import BoxPicker
+from detector.inside.views import Inside
 from detector.media.picture import Frame, Still
 from detector.media.sources import Photo
 from detector.models.protocol import Model
 from detector.pipeline.analysis import Pace
+from detector.pipeline.detect import trace
 from detector.pipeline.job import Job
 from detector.pipeline.live.choices import Inference, Scene
+from detector.pipeline.live.drawing import Drawing
 from detector.pipeline.live.feeds import FeedFrame
 from detector.pipeline.state import FrameDetections, TrackingState, advance, as_last, still_result
 from detector.result import Result
@@ -38,6 +42,7 @@ class Presenter:
         """The inference and the job that each state's boxes came from."""
         self._crossings: list[Result] = []
         self._results: tuple[Result, ...] = ()
+        self._pickers = BoxPicker(), BoxPicker()
         self.pace = Pace()
         """Of the frames that the model has seen."""
 
@@ -46,7 +51,32 @@ class Presenter:
         """The first model's frames in which something crossed, as if the source ended now."""
         return self._crossings + [as_last(result) for result in self._results[:1]]
 
-    def present(self, scene: Scene) -> tuple[Result, ...]:
+    def present(self, scene: Scene) -> Drawing:
+        results, choices = self._results_of(scene), scene.choices
+        job = choices.job
+        return Drawing(
+            (results[0].source if results else scene.feed_frame.frame).picture,
+            results,
+            self._insides_of(scene),
+            captions=job.captions if job else [],
+            overlay=bool(job and job.overlay),
+            mirrored=choices.mirrored,
+        )
+
+    def _insides_of(self, scene: Scene) -> tuple[Inside, ...]:
+        inference, job, inspection = scene.inference, scene.choices.job, scene.choices.inspection
+        if not (inspection and job and inference and inference.feed_frame is scene.feed_frame):
+            return ()
+        insides = []
+        for candidates, caption, picker in zip(
+            inference.candidates, job.captions, self._pickers, strict=False
+        ):
+            traced = trace(candidates, job.settings)
+            picked = picker.pick(traced.final, inspection.click, candidates.picture_size)
+            insides.append(Inside(traced, inspection, caption, picked))
+        return tuple(insides)
+
+    def _results_of(self, scene: Scene) -> tuple[Result, ...]:
         feed_frame, inference, job = scene.feed_frame, scene.inference, scene.choices.job
         if scene.choices.blurs and not (inference and inference.feed_frame is feed_frame):
             return (_hidden(feed_frame.frame),)

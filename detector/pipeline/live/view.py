@@ -1,5 +1,6 @@
 """A frame, drawn at the size at which the screen shows it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,13 +9,15 @@ import numpy as np
 
 from detector.arrays import Pixels, Size
 from detector.drawing.canvas import Canvas
-from detector.drawing.painter import paint_results, pane_count
 from detector.media.picture import shrunk
 from detector.pipeline.live.choices import Choices, Inference
+from detector.pipeline.live.drawing import Drawing
 from detector.pipeline.live.feeds import FeedFrame
 from detector.result import Result
 
 _GAP = 6
+_LARGE_LABELS = 580
+"""A pane of this many pixels a side has labels of the usual size, and they grow with it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,29 +33,30 @@ class View:
     feed_frame: FeedFrame
     inference: Inference | None
     choices: Choices
-    results: tuple[Result, ...]
+    drawing: Drawing
     panes: tuple[Pane, ...]
     draw_milliseconds: float
 
     @property
-    def captions(self) -> list[str]:
-        return self.choices.job.captions if self.choices.job else []
+    def results(self) -> tuple[Result, ...]:
+        return self.drawing.results
 
     @property
-    def overlay(self) -> bool:
-        return bool(self.choices.job and self.choices.job.overlay)
+    def captions(self) -> Sequence[str]:
+        return self.drawing.captions
 
 
-def draw_panes(feed_frame: FeedFrame, results: Sequence[Result], choices: Choices) -> tuple[Pane, ...]:
-    picture = (results[0].source if results else feed_frame.frame).picture
-    job = choices.job
-    count = pane_count(results, bool(job and job.overlay))
+def draw_panes(drawing: Drawing, choices: Choices) -> tuple[Pane, ...]:
+    picture, count = drawing.picture, drawing.panes
     size, corners = _arrange(picture.size, count, choices.viewport, round(_GAP * choices.density))
     first = shrunk(picture, size)
     images = [first, *(first.copy() for _ in range(count - 1))]
-    canvases = [Canvas.on_rgb(image, picture.size, choices.density) for image in images]
-    if results:
-        paint_results(canvases, results, job.captions if job else ())
+    density = (
+        max(choices.density, math.sqrt(math.prod(size)) / _LARGE_LABELS)
+        if choices.large_labels
+        else choices.density
+    )
+    drawing.paint([Canvas.on_rgb(image, picture.size, density) for image in images])
     return tuple(
         Pane(*corner, cv2.cvtColor(image, cv2.COLOR_RGB2BGRA))
         for corner, image in zip(corners, images, strict=True)

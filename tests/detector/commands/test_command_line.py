@@ -211,3 +211,12 @@ def test_the_window_without_a_screen_says_so():
     )
     assert "no screen" in process.communicate()[1]
     assert process.returncode == 1
+
+
+@pytest.mark.parametrize("command", [each.__name__ for each in main.COMMANDS])
+def test_help_has_no_python_types_and_its_examples_use_real_options(command):
+    printed = succeeded(lookonce(command, "--help")).stdout
+    examples, _, options = printed.partition("Examples:\n")[2].partition("\n\n")
+    assert "<" not in printed and "None" not in printed
+    assert all(line.split()[:2] == ["lookonce", command] for line in examples.split("\n"))
+    assert all(word in options for word in examples.split() if word.startswith("-"))

@@ -106,11 +106,15 @@ def test_sliders_on_a_paused_frame_do_not_run_the_network_or_disturb_tracks(engi
     assert model.calls == 1
 
 
-def test_a_failing_model_is_reported_once_and_the_picture_goes_on(engine):
-    engine.choose(job=Job((ScriptedModel(lambda _: 1 / 0),)))
+def test_a_failing_model_is_tried_once_and_the_picture_goes_on(engine):
+    model = ScriptedModel(lambda _: 1 / 0)
+    engine.choose(job=Job((model,)))
     engine.open(Video(SAMPLE))
+    wait_for(lambda: "ZeroDivisionError" in engine.failure)
     more_frames(engine)
-    assert [notice.text.count("ZeroDivisionError") for notice in engine.notices] == [1]
+    assert model.calls == 1
+    engine.choose(job=Job((ScriptedModel(lambda _: []),)))
+    assert not engine.failure
 
 
 def complaint(engine, words):

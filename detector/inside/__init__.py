@@ -1,0 +1,1 @@
+"""Showing how a detector sees: its grid, its candidates, NMS, and the arithmetic of one box."""
