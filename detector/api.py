@@ -39,9 +39,12 @@ _USUAL_FPS = 30.0
 _FOR_FRAMES = "For your own frames, use model.session(...); for a file or a list of frames, model.video(...)."
 
 
-def load(model: PathLike = NANO, *, device: str | int = "cpu", **options: Any) -> "Detector":
+def load(
+    model: PathLike = NANO, *, device: str | int = "cpu", float32: bool = False, **options: Any
+) -> "Detector":
     """`model` is as `--model` takes it. `options` are the defaults of every call: see `Detector`."""
-    return Detector(load_model(_path("model", model), str(device)), **options)
+    check_switch("float32", float32)
+    return Detector(load_model(_path("model", model), str(device), float32), **options)
 
 
 class Detector:

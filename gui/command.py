@@ -27,6 +27,7 @@ def view(
     iou: options.IouOption = None,
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
+    float32: options.Float32Option = False,
     tiles: options.TilesOption = False,
     track: options.TrackOption = False,
     blur: options.BlurOption = None,
@@ -63,7 +64,7 @@ def view(
         given | {"classes": classes, "blur": blur, "boxes": None if boxes else False}, names=()
     )
     Settings(**for_settings)
-    Device.parse(device)
+    where = Device.parse(device, float32)
     typed = for_settings | for_job
     preferences: dict[str, Any] = {
         name: list(value) if isinstance(value, tuple) else value for name, value in typed.items()
@@ -88,7 +89,7 @@ def view(
     if loop and opened and not isinstance(opened, Video | Folder):
         raise UserError(f"--loop is for video files, which {opened.title} is not. Leave it out.")
     preferences |= {name: True for name, is_on in (("mirror", mirror), ("loop", loop)) if is_on}
-    launch(Launch(opened, preferences, marks, device, typed, present=present))
+    launch(Launch(opened, preferences, marks, where, typed, present=present))
 
 
 def edit(
@@ -106,6 +107,7 @@ def edit(
     model: options.ModelsOption = None,
     conf: options.ConfOption = None,
     device: options.DeviceOption = "cpu",
+    float32: options.Float32Option = False,
 ) -> None:
     """Label photos or a video, and train on them.
 
@@ -126,12 +128,12 @@ def edit(
     if model and len(model) > 2:
         raise UserError("The editor shows one or two models. To score more, use: lookonce compare")
     preferences = {} if conf is None else {"conf": Settings(conf=conf).conf}
-    Device.parse(device)
+    where = Device.parse(device, float32)
     prepare_for_qt()
     with progress_bar("Opening") as update:
         document = open_document(user_path(data), output and user_path(output), Progress(update=update))
     with closing(document):
-        launch(Launch(preferences=preferences, device=device, document=document, editor_models=model or []))
+        launch(Launch(preferences=preferences, device=where, document=document, editor_models=model or []))
 
 
 def complain_in_a_box(line: str) -> None:

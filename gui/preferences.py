@@ -15,6 +15,7 @@ from detector.media.video.camera import DEFAULT_RESOLUTION
 from detector.models.catalogue import NANO
 from detector.settings import Settings
 from detector.system.files import patiently, unused_name, write_json
+from detector.system.hardware import Device
 from detector.system.redaction import address_key, redact
 from detector.tracking.regions import Mark, mark_from_entry
 
@@ -132,7 +133,7 @@ class Launch:
     preferences: dict[str, Any] = field(default_factory=dict)
     """Given on the command line, over those remembered."""
     marks: tuple[Mark, ...] | None = None
-    device: str = "cpu"
+    device: Device = field(default_factory=Device)
     options: dict[str, Any] = field(default_factory=dict)
     """Those of `preferences` that only a job can check."""
     document: "Document | None" = None

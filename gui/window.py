@@ -18,6 +18,7 @@ from detector.pipeline.live.feeds import Notice
 from detector.pipeline.live.meter import Meter
 from detector.pipeline.live.view import View
 from detector.system.failures import describe
+from detector.system.hardware import Device
 from gui.actions import action, one_of, switch
 from gui.autosave import Autosave
 from gui.banner import Banner
@@ -76,7 +77,7 @@ class Window(QMainWindow):
         if complaint:
             self.banner.show_error(complaint)
 
-    def _make_parts(self, device: str) -> None:
+    def _make_parts(self, device: Device) -> None:
         preferences = self.preferences
         self.session = session = Session(preferences)
         self.dialogs = dialogs = Dialogs(self, preferences)

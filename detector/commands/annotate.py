@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,12 +12,14 @@ from typer import Argument, Exit, Option
 from detector.commands import options
 from detector.commands.terminal import INTERRUPTED, err, out, progress_bar, stop_on_interrupt
 from detector.errors import UserError
+from detector.system.hardware import Device
 from detector.system.progress import Progress
 from detector.system.wording import clock, counted
 
 if TYPE_CHECKING:
     from detector.export.annotate import Outputs, Summary
     from detector.export.folder import FolderSummary
+    from detector.export.folder_files import Workers
     from detector.media.sources import Folder, Source
 
 _MOMENTS_PRINTED = 8
@@ -55,6 +57,10 @@ def annotate(
         bool, Option("--fast", help="Run the network on fewer frames, and carry boxes between.")
     ] = False,
     seconds: Annotated[float | None, Option(min=0.1, help="Stop a camera or stream after this long.")] = None,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Spread a folder's files over the Ray cluster at HOST:PORT."),
+    ] = None,
     overwrite: options.OverwriteOption = False,
     track: options.TrackOption = False,
     blur: options.BlurOption = None,
@@ -66,6 +72,7 @@ def annotate(
     iou: options.IouOption = None,
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
+    float32: options.Float32Option = False,
     nms: options.NmsOption = "greedy",
     across_classes: options.AcrossClassesOption = False,
     multi_scale: options.MultiScaleOption = False,
@@ -100,12 +107,16 @@ def annotate(
         raise UserError("With --no-copy there is nothing to write. Add --detections.")
     if seconds and not isinstance(opened, Live):
         raise UserError("--seconds is for cameras and streams. Leave it out for a file.")
+    if ray is not None and not (isinstance(opened, Folder) and Device.parse(device).kind == "cpu"):
+        raise UserError(
+            "--ray spreads a folder's files over the CPUs of a cluster. Give a folder, and no --device."
+        )
     destination = _destination(opened, output)
     wanted = single.Outputs(destination if copy else None, detections, counts, report)
 
     def load_job() -> Job:
         return Job.of(
-            [load_model(model, device)],
+            [load_model(model, device, float32)],
             size=size,
             conf=conf,
             iou=iou,
@@ -125,14 +136,24 @@ def annotate(
         if isinstance(opened, Folder):
             claim_folder(claims, opened, destination)
             run = FolderRun(opened, destination, load_job(), wanted, overwrite)
-            with _following() as progress:
-                folder_summary = run.run(claims, progress)
+            with _workers(ray, model, float32) as workers, _following() as progress:
+                folder_summary = run.run(claims, progress, workers)
             raise Exit(_report_folder(folder_summary, destination))
         outputs = single.claim_outputs(claims, wanted, opened)
         job = load_job()
         with _following(seconds) as progress:
             summary = single.annotate(opened, job, outputs, progress)
     raise Exit(_report(summary, wanted, time.perf_counter() - started))
+
+
+def _workers(ray: str | None, model: str, float32: bool) -> "AbstractContextManager[Workers]":
+    if ray is None:
+        from detector.export.folder_files import on_this_machine
+
+        return nullcontext(on_this_machine)
+    from detector.export.cluster import cluster
+
+    return cluster(ray.strip(), model, float32)
 
 
 @contextmanager

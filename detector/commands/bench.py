@@ -21,6 +21,7 @@ def bench(
     iou: options.IouOption = None,
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
+    float32: options.Float32Option = False,
 ) -> None:
     """Time models on this machine, stage by stage.
 
@@ -43,7 +44,9 @@ def bench(
     with Claims(overwrite, [file.path]) as claims:
         figures = claims.file(json) if json else None
         pictures = first_pictures(file)
-        job = Job.of(load_models(model or ["nano"], device), size=size, conf=conf, iou=iou, classes=classes)
+        job = Job.of(
+            load_models(model or ["nano"], device, float32), size=size, conf=conf, iou=iou, classes=classes
+        )
         timings = time_models(job, pictures, seconds)
         if figures:
             figures.save(json_bytes({"version": BENCH_VERSION, "models": list(map(asdict, timings))}))

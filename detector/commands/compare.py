@@ -24,6 +24,7 @@ def compare(
     iou: options.IouOption = None,
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
+    float32: options.Float32Option = False,
 ) -> None:
     """Compare models on a data set or a video.
 
@@ -52,7 +53,7 @@ def compare(
 
     with Claims(overwrite, [data]) as claims:
         files = ReportFiles.claim(claims, json, report)
-        models = load_models(model if len(model) > 1 else ["nano", *model], device)
+        models = load_models(model if len(model) > 1 else ["nano", *model], device, float32)
         job = Job.of(models, Settings() if video else SCORING, size=size, conf=conf, iou=iou, classes=classes)
         if video:
             with progress_bar("Comparing") as update:

@@ -28,6 +28,7 @@ def evaluate(
     iou: options.IouOption = None,
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
+    float32: options.Float32Option = False,
     nms: options.NmsOption = "greedy",
     across_classes: options.AcrossClassesOption = False,
     multi_scale: options.MultiScaleOption = False,
@@ -70,7 +71,9 @@ def evaluate(
             scored = score_results(results, dataset, wanted, replace(SCORING, conf=conf or 0).conf)
             comparison = DatasetComparison.of(dataset, [scored], unseen_part(dataset, [], bool(split))[1])
         else:
-            job = Job.of([load_model(model, device)], SCORING, conf=conf, classes=classes, **for_the_model)
+            job = Job.of(
+                [load_model(model, device, float32)], SCORING, conf=conf, classes=classes, **for_the_model
+            )
             with progress_bar("Evaluating") as update:
                 comparison = compare_on_dataset(dataset, job, Progress(update=update), bool(split))
         files.write(comparison, with_images=not results)

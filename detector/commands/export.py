@@ -26,6 +26,7 @@ def export(
     dynamic: Annotated[
         bool, Option("--dynamic", help="Take any shape of input, and not only a square.")
     ] = False,
+    int8: Annotated[bool, Option("--int8", help="Write the 8-bit model, which is faster on a CPU.")] = False,
     overwrite: options.OverwriteOption = False,
 ) -> None:
     """Export a model as ONNX, for other programs.
@@ -33,7 +34,7 @@ def export(
     Ultralytics and OpenCV can both run the file.
 
     lookonce export run -o model.onnx
-    lookonce export nano -o nano.onnx --dynamic
+    lookonce export nano -o nano.onnx --dynamic --int8
     """
     require_extra("train", "Exporting a model", "onnx")
     from detector.models.loader import own_onnx_file
@@ -43,7 +44,7 @@ def export(
 
     if output.suffix.lower() != ".onnx":
         raise UserError(f"The export is an ONNX file, so end {output.name} in .onnx.")
-    source = own_onnx_file(model)
+    source = own_onnx_file(model, int8)
     with Claims(overwrite, [source, user_path(model)]) as claims:
         claims.file(output).save(decoded(source, size, dynamic))
     out.print(f"Saved {output}")

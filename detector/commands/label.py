@@ -27,6 +27,7 @@ def label(
     iou: options.IouOption = None,
     classes: options.ClassesOption = None,
     device: options.DeviceOption = "cpu",
+    float32: options.Float32Option = False,
     tiles: options.TilesOption = False,
 ) -> None:
     """Auto-label videos and photos as a data set.
@@ -43,7 +44,13 @@ def label(
 
     opened = parse_recorded(source)
     job = Job.of(
-        [load_model(model, device)], size=size, conf=conf, iou=iou, classes=classes, tiles=tiles, blur=blur
+        [load_model(model, device, float32)],
+        size=size,
+        conf=conf,
+        iou=iou,
+        classes=classes,
+        tiles=tiles,
+        blur=blur,
     )
     with stop_on_interrupt() as stop, progress_bar("Labelling") as update:
         summary = labelling.label(opened, output, job, Progress(stop, update), format, every)

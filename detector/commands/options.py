@@ -50,6 +50,9 @@ ClassesOption = Annotated[
 DeviceOption = Annotated[
     str, Option("--device", help="cpu, cuda, cuda:1, mps or directml.", rich_help_panel=_PANEL)
 ]
+Float32Option = Annotated[
+    bool, Option("--float32", help="Run in float32, not in the fastest precision.", rich_help_panel=_PANEL)
+]
 NmsOption = Annotated[
     Suppression,
     Option("--nms", metavar="KIND", help="The kind of NMS: greedy, diou or soft.", rich_help_panel=_PANEL),

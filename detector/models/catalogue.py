@@ -4,7 +4,7 @@ from pathlib import Path
 
 NANO = "nano"
 NANO_FLOAT = "nano-float"
-"""The same network without the 8-bit rounding that `nano` has on x86 processors."""
+"""The same network in float32, without the 8-bit rounding that `nano` has on x86 processors."""
 
 _WEIGHTS = Path(__file__).parent / "weights"
 NANO_ONNX = _WEIGHTS / "nano.onnx"

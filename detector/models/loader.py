@@ -1,23 +1,22 @@
 """Turning what a user calls a model into one that runs."""
 
 import re
-import threading
 import zipfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from detector.errors import UserError, require_extra
 from detector.models.adapters import ultralytics_child
-from detector.models.catalogue import NANO, NANO_FLOAT, NANO_INT8, NANO_ONNX, TORCHVISION_NAMES
-from detector.models.protocol import Model
+from detector.models.catalogue import NANO, NANO_FLOAT, NANO_ONNX, TORCHVISION_NAMES
+from detector.models.precision import SOURCE_KEY, in_8_bits, in_bfloat16, int8_path
+from detector.models.protocol import Model, Runner
 from detector.models.runs import RunFolder
 from detector.models.yolo.model import YoloModel
 from detector.ops.decode import FORMAT_VERSION, METADATA_KEY
 from detector.system import child
 from detector.system.cache import add_entry, cache_dir, find_entry
-from detector.system.failures import log_failure
 from detector.system.files import content_key, user_path
 from detector.system.hardware import Device
 from detector.system.redaction import redact
@@ -26,17 +25,16 @@ _ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w-]*(\.pt)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _TORCH_SUFFIXES = (".pt", ".pth")
 FILE_SUFFIXES = (".onnx", ".safetensors", *_TORCH_SUFFIXES)
-_starting_openvino = threading.Lock()
-"""On Windows, two threads that start it at once never finish."""
 
 
-def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
-    """Downloads only a model that is asked for by its published name."""
-    where, name, path = Device.parse(device), str(model), user_path(model)
-    if name == NANO and where.kind == "cpu" and (quantised := _quantised_nano()):
-        return quantised
+def load_model(model: str | Path = NANO, device: str = "cpu", float32: bool = False) -> Model:
+    """Downloads only a model that is asked for by its published name.
+
+    It runs in the fastest precision that suits it and the processor, unless `float32` is asked for.
+    """
+    where, name, path = Device.parse(device, float32), str(model), user_path(model)
     if name in (NANO, NANO_FLOAT):
-        return _from_onnx(name, NANO_ONNX, where)
+        return _from_onnx(name, NANO_ONNX, replace(where, float32=float32 or name == NANO_FLOAT))
     if path.is_file():
         return _from_file(path, where)
     if RunFolder(path).model.is_file():
@@ -55,12 +53,27 @@ def load_model(model: str | Path = NANO, device: str = "cpu") -> Model:
     )
 
 
-def load_models(models: Sequence[str], device: str = "cpu") -> list[Model]:
-    return [load_model(model, device) for model in models]
+def load_models(models: Sequence[str], device: str = "cpu", float32: bool = False) -> list[Model]:
+    return [load_model(model, device, float32) for model in models]
 
 
-def own_onnx_file(model: str) -> Path:
-    """The float network of one of our own models."""
+def own_onnx_file(model: str, int8: bool = False) -> Path:
+    """The network of one of our own models."""
+    path = _own_float_file(model)
+    if not int8:
+        return path
+    from detector.models.runtimes.onnx_runtime import OnnxNetwork
+
+    twin = int8_path(path)
+    made_from = OnnxNetwork(twin, Device()).metadata.get(SOURCE_KEY) if twin.is_file() else None
+    if path != NANO_ONNX and made_from != content_key(path):
+        raise UserError(
+            f"{redact(model)} has no 8-bit copy. lookonce train makes one, unless it scores less."
+        )
+    return twin
+
+
+def _own_float_file(model: str) -> Path:
     path = RunFolder(user_path(model)).model if user_path(model).is_dir() else user_path(model)
     if model in (NANO, NANO_FLOAT):
         return NANO_ONNX
@@ -69,7 +82,7 @@ def own_onnx_file(model: str) -> Path:
     if (
         path.is_file()
         and path.suffix.lower() == ".onnx"
-        and isinstance(_from_file(path, Device.parse("cpu")), YoloModel)
+        and isinstance(_from_file(path, Device(float32=True)), YoloModel)
     ):
         return path
     raise UserError(
@@ -79,20 +92,6 @@ def own_onnx_file(model: str) -> Path:
 
 def _checkpoint_as_onnx(checkpoint: Path) -> Path:
     return _converted(f"own-{FORMAT_VERSION}", checkpoint, _export_checkpoint)
-
-
-def _quantised_nano() -> Model | None:
-    """None where OpenVINO is not installed, or cannot run on this processor."""
-    if not find_spec("openvino"):
-        return None
-    from detector.models.runtimes.openvino import OpenVinoNetwork
-
-    try:
-        with _starting_openvino:
-            return YoloModel(NANO, OpenVinoNetwork(NANO_INT8))
-    except (ImportError, OSError, RuntimeError) as error:
-        log_failure(error)
-        return None
 
 
 def _from_file(path: Path, device: Device) -> Model:
@@ -119,15 +118,40 @@ def _from_file(path: Path, device: Device) -> Model:
 
 
 def _from_onnx(name: str, path: Path, device: Device) -> Model:
-    from detector.models.adapters.ultralytics_onnx import UltralyticsModel
+    if not device.float32 and (quantised := _quantised_twin(name, path, device)):
+        return quantised
+    from detector.models.adapters.ultralytics_onnx import open_export
     from detector.models.runtimes.onnx_runtime import OnnxNetwork
 
     network = OnnxNetwork(path, device)
-    if METADATA_KEY not in network.metadata:
-        return UltralyticsModel(name, network)
-    model = YoloModel(name, network)
-    model.check_network()
-    return model
+    exact = (
+        YoloModel(name, network).checked() if METADATA_KEY in network.metadata else open_export(name, network)
+    )
+    if device.float32 or device.kind != "cpu":
+        return exact
+    if SOURCE_KEY in network.metadata:
+        return in_8_bits(path, exact.on) or exact
+    return in_bfloat16(path, exact.on, exact) or exact
+
+
+def _quantised_twin(name: str, path: Path, device: Device) -> Model | None:
+    """`model-int8.onnx` stands in for the `model.onnx` that it was made from.
+
+    It does so for a GPU too: starting one takes longer than this network needs for a whole clip.
+    """
+    if not int8_path(path).is_file():
+        return None
+    if device.kind != "cpu":
+        from detector.models.runtimes.onnx_runtime import provider_for
+
+        provider_for(device)
+
+    def build(network: Runner) -> Model:
+        if device.kind != "cpu":
+            network.runtime += f", which runs this model faster than {device}"
+        return YoloModel(name, network)
+
+    return in_8_bits(int8_path(path), build, source_key=None if path == NANO_ONNX else content_key(path))
 
 
 def _is_ultralytics(path: Path) -> bool:
@@ -178,7 +202,7 @@ def _export_checkpoint(checkpoint: Path, model: Path) -> None:
 
 
 def _from_ultralytics(name: str, weights: Path, device: Device) -> Model:
-    return _from_onnx(name, _converted("ultralytics", weights, partial(_ask_ultralytics, "export")), device)
+    return _from_onnx(name, _converted("ultralytics-2", weights, partial(_ask_ultralytics, "export")), device)
 
 
 def _from_torchvision(name: str, weights: Path | None, device: Device) -> Model:

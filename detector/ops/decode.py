@@ -66,6 +66,11 @@ def sigmoid(x: Floats) -> Floats:
     return 1 / (1 + np.exp(np.minimum(-x, 80)))
 
 
+def least_logit(floor: float) -> float:
+    """Every logit whose sigmoid reaches `floor` is above this."""
+    return math.log(max(floor, 1e-30) / max(1 - floor, 1e-30)) - 1e-3
+
+
 class Decoded(NamedTuple):
     """What some slots say, in input pixels and in probabilities."""
 
@@ -88,8 +93,7 @@ def decode(
 ) -> tuple[Detections, Indices]:
     """Candidates scoring at least `floor`, in input pixels, and the slot that each is from."""
     # A score never exceeds its objectness, so most slots go before their classes are touched.
-    least_logit = math.log(max(floor, 1e-30) / max(1 - floor, 1e-30)) - 1e-3
-    slots = np.flatnonzero(raw_column(outputs, 4) >= least_logit)
+    slots = np.flatnonzero(raw_column(outputs, 4) >= least_logit(floor))
     decoded = decode_slots(outputs, head, slots)
     rows, class_ids, scores = pick_classes(decoded.scores, floor, every_class)
     boxes = from_centres(decoded.centres, decoded.sizes)

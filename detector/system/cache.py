@@ -1,13 +1,15 @@
 """Converted and compiled models, kept so that they are made once."""
 
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
-from detector.system.files import content_key, write_text
+from detector.system.files import content_key, write_json, write_text
 
 
 def cache_dir() -> Path:
@@ -31,6 +33,22 @@ def add_entry(name: str, write: Callable[[Path], object]) -> Path:
     write(path)
     write_text(_checksum_file(path), content_key(path))
     return path
+
+
+def remembered(name: str, work_out: Callable[[], Any]) -> Any:
+    """A small answer in JSON that is slow to work out."""
+    if path := find_entry(f"{name}.json"):
+        return json.loads(path.read_bytes())
+    answer = work_out()
+    with suppress(OSError):
+        add_entry(f"{name}.json", lambda path: write_json(path, answer))
+    return answer
+
+
+def keep_newest(pattern: str, count: int) -> None:
+    for path in sorted(cache_dir().glob(pattern), key=lambda each: each.stat().st_mtime)[:-count]:
+        path.unlink(missing_ok=True)
+        _checksum_file(path).unlink(missing_ok=True)
 
 
 def _checksum_file(path: Path) -> Path:

@@ -8,6 +8,7 @@ def configure_dependencies() -> None:
     os.environ.update(
         ORT_DISABLE_TELEMETRY="1",
         HF_HUB_DISABLE_TELEMETRY="1",
+        RAY_USAGE_STATS_ENABLED="0",
         DISABLE_SAFETENSORS_CONVERSION="1",  # Transformers would ask the hub to convert a model.
     )
     # With these transforms, a webcam can take minutes to open on Windows.

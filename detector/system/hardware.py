@@ -29,15 +29,17 @@ def threads_each(workers: int) -> int | None:
 class Device:
     kind: str = "cpu"
     index: int = 0
+    float32: bool = False
+    """Whether to do without the faster precisions."""
 
     @classmethod
-    def parse(cls, text: str) -> "Device":
+    def parse(cls, text: str, float32: bool = False) -> "Device":
         """Reads `cpu`, `cuda`, `cuda:1`, `mps` or `directml`. A bare number is a CUDA device."""
         text = text.strip().lower()
         match = re.fullmatch(rf"({'|'.join(DEVICES)})(?::(\d+))?", f"cuda:{text}" if text.isdigit() else text)
         if not match:
             raise UserError(f"There is no device {text!r}. Choose from {', '.join(DEVICES)}, or cuda:1.")
-        return cls(match[1], int(match[2] or 0))
+        return cls(match[1], int(match[2] or 0), float32)
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.index}" if self.index else self.kind

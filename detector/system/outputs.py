@@ -11,11 +11,16 @@ from pathlib import Path
 from detector.errors import UserError
 from detector.system.files import commit, partial_path, same_file
 
+FOLDER_LOCK = ".lock"
 _WINDOWS_FORBIDS = '<>:"|?*'
 
 
 class OutputError(UserError):
     """The fault lies with where the result goes, and not with the source."""
+
+
+class BusyError(OutputError):
+    """Another run holds the claim."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,7 @@ class Claims(ExitStack):
 
     def folder(self, path: Path) -> None:
         """Keeps other runs out of a folder, and makes it if need be."""
-        self._lock(path, path / ".lock")
+        self._lock(path, path / FOLDER_LOCK)
 
     def name(self, path: Path) -> None:
         """Keeps other runs from making anything called `path`."""
@@ -120,9 +125,7 @@ class Claims(ExitStack):
             self._make_folder(lock_file.parent)
             self.enter_context(_locked(lock_file))
         except BlockingIOError:
-            raise OutputError(
-                f"Another run is writing {path}. Wait for it, or choose another name."
-            ) from None
+            raise BusyError(f"Another run is writing {path}. Wait for it, or choose another name.") from None
         except OSError as error:
             raise OutputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from typing import TypeVar
 
@@ -32,6 +32,23 @@ def ordered_map(
         while pending:
             yield pending.popleft().result()
     finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def unordered_map(
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int, stop: threading.Event
+) -> Generator[Outcome, None, None]:
+    """For long jobs: each outcome comes as it is ready. Leaving early sets `stop`, which must end the rest."""
+    pool = ThreadPoolExecutor(workers, "lookonce-worker")
+    pending = {pool.submit(function, item) for item in items}
+    try:
+        while pending:
+            ready, pending = wait(pending, _WAKE_SECONDS, FIRST_COMPLETED)
+            for future in ready:
+                yield future.result()
+    finally:
+        if pending:
+            stop.set()
         pool.shutdown(cancel_futures=True)
 
 

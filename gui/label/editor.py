@@ -14,6 +14,7 @@ from detector.errors import UserError
 from detector.evaluation.mistakes import tally
 from detector.models.catalogue import NANO
 from detector.models.protocol import Model
+from detector.system.hardware import Device
 from detector.system.wording import counted
 from gui.actions import action
 from gui.banner import Banner
@@ -45,7 +46,9 @@ class Editor(QMainWindow):
     """With the names of the models to show beside nano, if any."""
     closed = pyqtSignal()
 
-    def __init__(self, document: Document, preferences: Preferences, device: str, models: list[str]) -> None:
+    def __init__(
+        self, document: Document, preferences: Preferences, device: Device, models: list[str]
+    ) -> None:
         """`models` set to work at once. Without any, those of the window are loaded and wait to be asked."""
         super().__init__()
         self.document = document

@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QComboBox, QWidget
 from detector.models.catalogue import NANO, SUGGESTED
 from detector.models.loader import load_model
 from detector.models.protocol import Model
+from detector.system.hardware import Device
 from detector.system.wording import counted
 from gui.dialogs import Dialogs
 from gui.tasks import Task, Tasks
@@ -21,7 +22,7 @@ class ModelPicker(QWidget):
     changed = pyqtSignal(list, tuple)
     """What the user called the models, and the models."""
 
-    def __init__(self, tasks: Tasks, dialogs: Dialogs, device: str, offers_second: bool = False) -> None:
+    def __init__(self, tasks: Tasks, dialogs: Dialogs, device: Device, offers_second: bool = False) -> None:
         """Unless it `offers_second`, the second list shows only when it is asked for or in use."""
         super().__init__()
         self._offers_second = offers_second
@@ -50,7 +51,10 @@ class ModelPicker(QWidget):
             self._loading.stop()
         self._loading = self._tasks.start(
             f"Loading {' and '.join(Path(name).name for name in names if name not in kept) or 'models'}",
-            lambda _: [(name, kept.get(name) or load_model(name, self.device)) for name in names],
+            lambda _: [
+                (name, kept.get(name) or load_model(name, str(self.device), self.device.float32))
+                for name in names
+            ],
             self._use,
             lambda: self._give_up(names),
             abandonable=True,

@@ -14,31 +14,21 @@ from detector.media.picture import Still
 from detector.models.letterbox import Letterbox
 from detector.ops.decode import METADATA_KEY, HeadSpec
 from detector.system.files import write_bytes
-from training.int8.calibrate import choose_scales, equalise, free_shortcuts
-from training.int8.graph import Graph, metadata_of
-from training.int8.rounding import round_weights
-from training.int8.write import to_onnx
+from training.int8.graph import metadata_of
+from training.int8.quantise import quantised
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
 def quantise(model: Path, data: Path, out: Path, photos: int = 160) -> None:
-    torch.manual_seed(0)
     samples = read_for_training(data, find_splits(data)).samples
-    float_model = onnx.load(model)
-    head = HeadSpec.from_json(metadata_of(float_model)[METADATA_KEY])
+    head = HeadSpec.from_json(metadata_of(onnx.load(model))[METADATA_KEY])
     # Padded as in use: rounding errors in flat grey do not average out, so they must be seen to be cancelled.
     stills = (Still(read_image(sample.image)) for sample in samples[:: -(-len(samples) // photos)])
     padded = (Letterbox.top_left(still.size, head.size).apply([still]) for still in stills)
     batches = [torch.from_numpy(pixels).permute(0, 3, 1, 2).float() for pixels in padded]
-
-    graph = Graph(float_model)
-    free_shortcuts(graph, batches[:16])
-    equalise(graph, batches)
-    scales = choose_scales(graph, batches)
-    quantised = to_onnx(graph, scales, round_weights(graph, batches), float_model, len(head.names))
-    write_bytes(out, quantised.SerializeToString())
+    write_bytes(out, quantised(model, batches))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Choosing each tensor's 8-bit scale from what it holds on real images."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -12,7 +12,7 @@ from training.int8.graph import INPUT, MID_GREY, Conv, Graph
 _GROWTH = 2.0
 _PEAK_QUANTILE = 0.995
 _STRENGTH = 0.45
-_SAMPLES_A_BATCH = 30_000
+_VALUES_SAMPLED = 100_000
 _ERROR_POWER = 3.5
 """Above 2, because the rare large values that clipping would cut are the objects."""
 
@@ -29,29 +29,26 @@ class Scale:
         return (values / self.step).round_().clamp_(lowest, lowest + 255).mul_(self.step)
 
 
-def _observe(
-    graph: Graph, batches: Sequence[Tensor], measure: Callable[[Tensor], Tensor]
-) -> dict[str, Tensor]:
-    """One measure of each stored tensor, joined over the batches."""
-    seen: dict[str, list[Tensor]] = {step.output: [] for step in graph.steps if step.stored}
+Peaks = dict[str, Tensor]
+"""Of each stored tensor, as `(images, channels)`."""
+
+
+def measure_peaks(graph: Graph, batches: Sequence[Tensor]) -> Peaks:
+    seen: dict[str, list[Tensor]] = {name: [] for name in graph.stored}
     for batch in batches:
         tensors = graph.run(batch)
-        for name, measures in seen.items():
-            measures.append(measure(tensors[name]))
-    return {name: torch.cat(measures) for name, measures in seen.items()}
+        for name, peaks in seen.items():
+            places = _by_place(tensors[name])
+            peaks.append(torch.maximum(places.amax(1), -places.amin(1)))
+    return {name: torch.cat(peaks) for name, peaks in seen.items()}
 
 
-def _peaks(graph: Graph, batches: Sequence[Tensor]) -> dict[str, Tensor]:
-    """`(images, channels)`."""
-    return _observe(graph, batches, lambda tensor: tensor.abs().amax((2, 3)))
-
-
-def free_shortcuts(graph: Graph, batches: Sequence[Tensor]) -> None:
+def free_shortcuts(graph: Graph, by_image: Peaks) -> None:
     """Puts a gain for each channel on the shortcuts along which some channel grows.
 
     Otherwise that channel has one scale for the whole residual chain, and starts it below one step.
     """
-    peaks = {name: seen.amax(0) for name, seen in _peaks(graph, batches).items()}
+    peaks = {name: seen.amax(0) for name, seen in by_image.items()}
     for add in [step for step in graph.steps if step.kind == "Add" and peaks.keys() >= set(step.inputs)]:
         shortcut, branch = sorted(add.inputs, key=list(peaks).index)
         if (peaks[add.output] > _GROWTH * peaks[shortcut]).any():
@@ -65,16 +62,17 @@ def free_shortcuts(graph: Graph, batches: Sequence[Tensor]) -> None:
             )
             graph.steps.insert(graph.steps.index(add), gain)
             add.inputs = [gain.output, branch]
+            by_image[gain.output] = by_image[shortcut]
 
 
-def equalise(graph: Graph, batches: Sequence[Tensor]) -> None:
+def equalise(graph: Graph, by_image: Peaks) -> None:
     """Cross-layer equalisation: rescales channels towards equal range, and changes no output.
 
     A tensor has one scale for all its channels, so a loud channel leaves the quiet ones a few values each.
     """
     family = _families(graph)
     ranges: dict[str, Tensor] = {}
-    for name, seen in _peaks(graph, batches).items():
+    for name, seen in by_image.items():
         ranges[family[name]] = seen.quantile(_PEAK_QUANTILE, dim=0).clamp(min=ranges.get(family[name], 0.0))
 
     # A dense convolution pays in weight precision for what its input gains; a depthwise one does not.
@@ -100,15 +98,38 @@ def _families(graph: Graph) -> dict[str, str]:
     return family
 
 
-def choose_scales(graph: Graph, batches: Sequence[Tensor]) -> dict[str, Scale]:
-    samples = _observe(
-        graph, batches, lambda tensor: tensor.take(torch.randint(tensor.numel(), (_SAMPLES_A_BATCH,)))
-    )
-    return {INPUT: Scale(1.0, signed=True)} | {name: _best_scale(values) for name, values in samples.items()}
+class ValueSample:
+    """Some of each stored tensor's values, and the peaks that such a sample would miss."""
+
+    def __init__(self, graph: Graph, batches: int) -> None:
+        self._parts: dict[str, list[tuple[Tensor, Tensor]]] = {name: [] for name in graph.stored}
+        """Values, and how many each stands for."""
+        self._a_batch = _VALUES_SAMPLED // batches
+
+    def add(self, tensors: dict[str, Tensor]) -> None:
+        for name, parts in self._parts.items():
+            flat, peaks = _by_place(tensors[name]).flatten(), _by_place(tensors[name]).amax(1).flatten()
+            drawn = flat[torch.randint(len(flat), (self._a_batch,))]
+            parts.append((drawn, torch.full_like(drawn, len(flat) / len(drawn))))
+            parts.append((peaks, torch.ones_like(peaks)))
+
+    def scales(self) -> dict[str, Scale]:
+        scales = {INPUT: Scale(1.0, signed=True)}
+        for name, parts in self._parts.items():
+            values, weights = map(torch.cat, zip(*parts, strict=True))
+            scales[name] = _best_scale(values, weights)
+        return scales
 
 
-def _best_scale(values: Tensor) -> Scale:
+def _by_place(tensor: Tensor) -> Tensor:
+    """`(images, places, channels)`, which is how it lies in memory."""
+    return tensor.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def _best_scale(values: Tensor, weights: Tensor) -> Scale:
+    def error(scale: Scale) -> float:
+        return float((scale.snap(values) - values).abs().pow(_ERROR_POWER) @ weights)
+
     signed = bool(values.min() < 0)
-    widest = float(values.abs().max()) / (127 if signed else 255)
-    scales = [Scale(widest * share / 20, signed) for share in range(8, 25, 2)]
-    return min(scales, key=lambda scale: float((scale.snap(values) - values).abs().pow(_ERROR_POWER).sum()))
+    widest = max(float(values.abs().max()), 1e-6) / (127 if signed else 255)
+    return min((Scale(widest * share / 20, signed) for share in range(8, 25, 2)), key=error)

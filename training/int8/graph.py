@@ -32,7 +32,9 @@ class Step:
         if self.kind == "Add":
             return inputs[0] + inputs[1]
         if self.kind == "MaxPool":
-            return F.max_pool2d(inputs[0], self.attributes["kernel_shape"], 1, self.attributes["pads"][:2])
+            return F.max_pool2d(
+                inputs[0], *(self.attributes[name][:2] for name in ("kernel_shape", "strides", "pads"))
+            )
         return F.interpolate(inputs[0], scale_factor=2.0)
 
 
@@ -53,7 +55,7 @@ class Conv(Step):
 
 class Graph:
     def __init__(self, model: onnx.ModelProto) -> None:
-        self.steps = list(_without_concats(list(_read_steps(model))))
+        self.steps = list(_without_concats(_read_steps(model)))
         used = {name for step in self.steps for name in step.inputs}
         self.steps = [step for step in self.steps if step.output in used or isinstance(step, Conv)]
         self.heads = [conv for conv in self.convs if conv.output not in used]
@@ -69,9 +71,13 @@ class Graph:
     def convs(self) -> list[Conv]:
         return [step for step in self.steps if isinstance(step, Conv)]
 
+    @property
+    def stored(self) -> list[str]:
+        return [step.output for step in self.steps if step.stored]
+
     def run(self, images: Tensor) -> dict[str, Tensor]:
         """Every tensor of the network, from `(batch, 3, height, width)` pixels."""
-        tensors = {INPUT: images - MID_GREY}
+        tensors = {INPUT: (images - MID_GREY).contiguous(memory_format=torch.channels_last)}
         for step in self.steps:
             output = step.compute(*(tensors[name] for name in step.inputs))
             tensors[step.output] = output.relu_() if step.relu else output
@@ -82,27 +88,28 @@ def metadata_of(model: onnx.ModelProto) -> dict[str, str]:
     return {each.key: each.value for each in model.metadata_props}
 
 
-def _read_steps(model: onnx.ModelProto) -> Iterator[Step]:
-    """The nodes from the first convolution to the heads, with each ReLU inside its convolution."""
+def _read_steps(model: onnx.ModelProto) -> list[Step]:
+    """The nodes from the first convolution to the heads, with each ReLU inside the step before it."""
     weights = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in model.graph.initializer}
     first = next(node for node in model.graph.node if node.op_type == "Conv")
-    names, convs = {first.input[0]: INPUT}, dict[str, Conv]()
+    names, steps = {first.input[0]: INPUT}, dict[str, Step]()
     for node in model.graph.node:
+        if node.op_type == "Identity" and node.input[0] in weights:  # The export stores equal weights once.
+            weights[node.output[0]] = weights[node.input[0]]
         inputs = [names[name] for name in node.input if name in names]
         if not inputs or node.op_type == "Transpose":
             continue
         attributes = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
         output = names[node.output[0]] = node.output[0]
-        if node.op_type == "Conv":
+        if node.op_type == "Conv" and _is_plain(attributes, [weights.get(name) for name in node.input[1:]]):
             weight, bias = (weights[name] for name in node.input[1:])
-            convs[output] = Conv(
+            steps[output] = Conv(
                 inputs=inputs, output=output, attributes=attributes, weight=weight, bias=bias
             )
-            yield convs[output]
-        elif node.op_type == "Relu" and inputs[0] in convs:
-            convs[inputs[0]].relu, names[output] = True, inputs[0]
+        elif node.op_type == "Relu" and inputs[0] in steps and steps[inputs[0]].stored:
+            steps[inputs[0]].relu, names[output] = True, inputs[0]
         elif node.op_type in ("Add", "Concat", "MaxPool", "Resize"):
-            yield Step(
+            steps[output] = Step(
                 kind=node.op_type,
                 inputs=inputs,
                 output=output,
@@ -110,7 +117,18 @@ def _read_steps(model: onnx.ModelProto) -> Iterator[Step]:
                 stored=node.op_type == "Add",
             )
         else:
-            raise UserError(f"Only the bundled architecture can be made 8-bit; this has {node.op_type}.")
+            raise UserError(
+                f"its backbone has a kind of layer that lookonce cannot make 8-bit ({node.op_type})"
+            )
+    return list(steps.values())
+
+
+def _is_plain(attributes: dict[str, Any], weights: list[Tensor | None]) -> bool:
+    """Dense or depthwise, undilated, and with a bias."""
+    weight, bias = (*weights, None)[:2]
+    if weight is None or bias is None or max(attributes.get("dilations", [1])) > 1:
+        return False
+    return attributes["group"] == 1 or weight.shape[:2] == (attributes["group"], 1)
 
 
 def _without_concats(steps: list[Step]) -> Iterator[Step]:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from detector.commands.terminal import out
 from detector.errors import UserError
 from detector.evaluation.scoring import Evaluation
 from detector.models.runs import RunFolder
@@ -23,8 +24,9 @@ from training.run.validation import validate
 _LOG_SECONDS, _SAVE_SECONDS = 1.0, 20.0
 _MOST_LOG_ROWS = 2000
 _VALIDATION_SHARE = 0.06
-_CLOSING_SECONDS = 4.0
-"""For the export, the plot and leaving Python."""
+_LEAST_SHARE_OF_MINUTES = 0.4
+_CLOSING_SECONDS, _CALIBRATION_SECONDS_A_MEGAPIXEL = 3.3, 16.0
+_CLOSING_VALIDATIONS = 2.5
 
 
 class Loop:
@@ -89,14 +91,23 @@ class Loop:
         if state.epochs:
             images = state.epochs * len(self._data.train.samples)
             return lambda step: min(1, (first_images + (step - first_step) * self._images_a_step) / images)
-        end = 60 * (state.minutes or 0) - 1.5 * self._validation_seconds - _CLOSING_SECONDS
-        if end <= begin and not state.step:
-            raise UserError(
-                f"Getting ready took {begin:.0f} s, which leaves no time to train. Give more --minutes."
-            )
+        budget = 60 * (state.minutes or 0)
+        end = budget - self._closing_seconds()
+        least = _LEAST_SHARE_OF_MINUTES * budget * (1 - first_progress)
+        if end - begin < least:
+            end = begin + least
+            if self._context.leads:
+                out.print(
+                    f"Getting ready left too little of --minutes. It trains for {least:.0f} s all the same."
+                )
         return lambda _: min(
             1, first_progress + (1 - first_progress) * (self._now() - begin) / max(end - begin, 1e-9)
         )
+
+    def _closing_seconds(self) -> float:
+        """For the last validation, the export, the 8-bit model and its check, the plot and leaving Python."""
+        calibration = _CALIBRATION_SECONDS_A_MEGAPIXEL * self._state.recipe.size**2 / 1e6
+        return _CLOSING_SECONDS + calibration + _CLOSING_VALIDATIONS * self._validation_seconds
 
     def _log_due(self) -> bool:
         return self._now() - self._logged_at > max(_LOG_SECONDS, self._now() / _MOST_LOG_ROWS)

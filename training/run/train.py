@@ -33,6 +33,7 @@ from training.run import defaults
 from training.run.checkpoint import RunState, read_checkpoint
 from training.run.display import training_bar
 from training.run.distributed import DistributedContext, distributed_context
+from training.run.int8_model import add_int8_model
 from training.run.learner import Learner
 from training.run.loop import Loop
 from training.run.pretrained import NOTHING, first_network, load_pretrained
@@ -112,6 +113,8 @@ def train_model(request: Request, started: float) -> Outcome:
             export(learner.averaged, folder.model if finished else folder.partial_model)
             if finished:
                 folder.partial_model.unlink(missing_ok=True)
+            if evaluation:
+                out.print(add_int8_model(folder.model, learner.averaged, batches, data, evaluation))
             plot_curves(state.log, folder.path / "curves.png")
         return Outcome(finished, evaluation, _if_too_short(state, len(samples), evaluation))
 

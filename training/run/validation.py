@@ -7,6 +7,7 @@ from detector.arrays import Floats
 from detector.datasets.dataset import Dataset
 from detector.evaluation.model_result import classes_to_score, predict
 from detector.evaluation.scoring import Evaluation, score
+from detector.models.protocol import Model
 from detector.models.yolo.model import YoloModel
 from detector.models.yolo.network import Network
 from detector.ops.decode import METADATA_KEY
@@ -25,10 +26,15 @@ class _TorchRunner:
     @torch.no_grad()
     def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
         images = torch.from_numpy(batch).to(self._network.mean.device).permute(0, 3, 1, 2).float()
-        return [level.cpu().numpy() for level in self._network(images)]
+        # cuDNN would otherwise time its algorithms anew for each shape of photo.
+        with torch.backends.cudnn.flags(enabled=True, benchmark=False):
+            return [level.cpu().numpy() for level in self._network(images)]
 
 
 def validate(network: Network, dataset: Dataset) -> Evaluation:
-    model = YoloModel("The model", _TorchRunner(network))
+    return validate_model(YoloModel("The model", _TorchRunner(network)), dataset)
+
+
+def validate_model(model: Model, dataset: Dataset) -> Evaluation:
     scored = classes_to_score(dataset, [model.info], wanted=None)
     return score(dataset, predict(Job((model,), SCORING), dataset, scored), scored)

@@ -31,6 +31,9 @@ class HuggingFaceModel:
         self._device = torch_device(device)
         network, self._processor = _load(name)
         _check_is_plain_detector(name, network, self._processor)
+        # A processor that is built on torchvision resizes a picture wherever it is.
+        on_gpu = device.kind == "cuda" and getattr(self._processor, "backend", None) == "torchvision"
+        self._resizes_on = self._device if on_gpu else torch.device("cpu")
         self._network = network.eval().to(self._device)
         labels = network.config.id2label
         self._numbering = Numbering([labels.get(number, "") for number in range(max(labels) + 1)])
@@ -67,7 +70,9 @@ class HuggingFaceModel:
         use_threads(query.threads)
         resized = self.info.resizable and query.size != self.info.size
         options = {"size": {"shortest_edge": query.size, "longest_edge": query.size}} if resized else {}
-        images = [torch.tensor(picture.rgb()).permute(2, 0, 1) for picture in pictures]
+        images = [
+            torch.tensor(picture.rgb(), device=self._resizes_on).permute(2, 0, 1) for picture in pictures
+        ]
         inputs = self._processor(
             images, return_tensors="pt", input_data_format="channels_first", **options
         ).to(self._device)

@@ -33,12 +33,14 @@ def download(name: str) -> Path:
 def export(weights: str) -> Path:
     from ultralytics import YOLO
 
+    from detector.models.adapters.ultralytics_graph import quickened
+
     try:
         # Ultralytics writes beside the weights, and reads meaning into their name.
         model = YOLO(shutil.copyfile(weights, "weights.pt"))
         if model.task not in ("detect", "segment", "pose"):
             raise UserError(f"{weights} is a model for the task {model.task}. Give a detection model.")
-        return Path(model.export(format="onnx", dynamic=True, simplify=False, device="cpu"))
+        exported = Path(model.export(format="onnx", dynamic=True, simplify=False, device="cpu"))
     except UserError:
         raise
     except Exception as error:  # A file may fail to load or trace in any way.
@@ -46,6 +48,7 @@ def export(weights: str) -> Path:
         raise UserError(
             f"Could not open {weights} safely ({reason}). Give an ONNX export of it instead."
         ) from None
+    return quickened(exported)
 
 
 def main(job: str, source: str, destination: str) -> None:

@@ -1,10 +1,11 @@
 """ONNX exports from Ultralytics and YOLOv5. Running one needs neither torch nor their code."""
 
 import ast
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -12,13 +13,15 @@ import numpy as np
 from detector.arrays import Floats, Pixels, Size
 from detector.errors import UserError
 from detector.media.picture import Picture
+from detector.models.adapters.distribution_output import RAW_HEAD_KEY, DistributionOutput
 from detector.models.adapters.exported_output import ExportedOutput
-from detector.models.adapters.output_layouts import find_levels, identify
-from detector.models.head_output import OpenHeadModel
+from detector.models.adapters.output_layouts import Layout, find_levels, identify
+from detector.models.head_output import HeadOutput, OpenHeadModel
 from detector.models.letterbox import Letterbox
-from detector.models.protocol import ModelInfo, Query, Stopwatch
+from detector.models.protocol import ModelInfo, Query, Runner, Stopwatch
 from detector.models.runtimes.onnx_runtime import OnnxNetwork
 from detector.models.seen_photos import SeenPhotos
+from detector.ops.grid import Level
 from detector.settings import MAX_SIZE
 
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -66,11 +69,11 @@ class _Description:
 
 class UltralyticsModel(OpenHeadModel):
     def __init__(self, name: str, network: OnnxNetwork) -> None:
-        self._network = network
+        self._network: Runner = network
         self._about = about = _Description.of(network.metadata, name)
         if about.task not in ("detect", "segment", "pose"):
             raise UserError(f"{name} is a model for the task {about.task}. Give a detection model.")
-        self._check_input(name)
+        self._check_input(name, network.input)
         size = self._fixed_size or about.size
         self._check_output(name, size)
         self.info = ModelInfo(
@@ -86,8 +89,7 @@ class UltralyticsModel(OpenHeadModel):
             seen_photos=SeenPhotos.from_metadata(network.metadata),
         )
 
-    def _check_input(self, name: str) -> None:
-        stated = self._network.input
+    def _check_input(self, name: str, stated: Any) -> None:
         shape = [side if isinstance(side, int) and side > 0 else None for side in stated.shape]
         if len(shape) != 4 or shape[1] not in (1, 3, None) or stated.type not in _TYPES:
             raise UserError(
@@ -120,21 +122,29 @@ class UltralyticsModel(OpenHeadModel):
         self._layout, self._is_transposed = found
         self._has_grid = bool(find_levels(self._layout, first.shape[1 + self._is_transposed], size))
 
+    def on(self, network: Runner) -> Self:
+        """The same model, on another runtime."""
+        twin = copy.copy(self)
+        twin._network, twin.info = network, replace(self.info, runtime=network.runtime)
+        return twin
+
     def digest(self) -> str:
         return self._network.digest
 
     def head_outputs(
         self, pictures: Sequence[Picture], query: Query, watch: Stopwatch
-    ) -> list[ExportedOutput]:
+    ) -> Sequence[HeadOutput]:
         letterbox = self._letterbox(pictures[0].size, query.size)
         batch = self._as_input(letterbox.apply(pictures))
         watch.lap("resize")
-        outputs = self._run(batch, query.threads)[0][: len(pictures)]
+        outputs = self._run(batch, query.threads)
         watch.lap("network")
-        if self._is_transposed:
-            outputs = outputs.transpose(0, 2, 1)
-        levels = find_levels(self._layout, outputs.shape[1], letterbox.padded)
-        return [ExportedOutput(letterbox, self.info.names, levels, self._layout, rows) for rows in outputs]
+        return [self._read([output[at] for output in outputs], letterbox) for at in range(len(pictures))]
+
+    def _read(self, outputs: list[Floats], letterbox: Letterbox) -> HeadOutput:
+        rows = outputs[0].T if self._is_transposed else outputs[0]
+        levels = find_levels(self._layout, len(rows), letterbox.padded)
+        return ExportedOutput(letterbox, self.info.names, levels, self._layout, rows)
 
     def _letterbox(self, source: Size, size: int) -> Letterbox:
         stride = self._about.stride
@@ -155,3 +165,22 @@ class UltralyticsModel(OpenHeadModel):
 
     def _run(self, batch: Floats, threads: int | None) -> list[Floats]:
         return [np.asarray(output, np.float32) for output in self._network.run(batch, threads)]
+
+
+class _RawHeadModel(UltralyticsModel):
+    """A `.pt` file as `ultralytics_graph` converts it, whose output is not yet decoded."""
+
+    def _check_output(self, name: str, size: Size) -> None:
+        """The conversion has done that."""
+        self._layout, self._has_grid = Layout.YOLOV8, True
+
+    def _read(self, outputs: list[Floats], letterbox: Letterbox) -> HeadOutput:
+        sides, logits = outputs[::2], outputs[1::2]
+        levels = tuple(
+            Level(letterbox.padded[1] // len(each), len(each), each.shape[1], 1) for each in logits
+        )
+        return DistributionOutput(letterbox, self.info.names, levels, sides, logits)
+
+
+def open_export(name: str, network: OnnxNetwork) -> UltralyticsModel:
+    return (_RawHeadModel if RAW_HEAD_KEY in network.metadata else UltralyticsModel)(name, network)

@@ -12,7 +12,7 @@ from detector.errors import UserError
 from detector.system.files import content_key
 from detector.system.hardware import Device, inference_threads
 
-_GPU_BATCH = 16
+_GPU_BATCH, _ERRORS_ONLY = 16, 3
 _SWAP = "Run pip uninstall onnxruntime, and then pip install"
 _PROVIDERS = {
     "cuda": ("CUDAExecutionProvider", f'{_SWAP} "onnxruntime-gpu[cuda,cudnn]"'),
@@ -71,6 +71,17 @@ def _reason(error: Exception) -> str:
     return first_line.rpartition(" : ")[2].strip()[-160:]
 
 
+def provider_for(device: Device) -> str:
+    provider, _ = _PROVIDERS[device.kind]
+    if provider not in onnxruntime.get_available_providers():
+        raise _unavailable(device)
+    return provider
+
+
+def _unavailable(device: Device) -> UserError:
+    return UserError(f"ONNX Runtime cannot use {device} here. {_PROVIDERS[device.kind][1]}")
+
+
 def _open(path: Path, device: Device, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -79,10 +90,8 @@ def _open(path: Path, device: Device, threads: int) -> onnxruntime.InferenceSess
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers: list[Any] = ["CPUExecutionProvider"]
     if device.kind != "cpu":
-        provider, mend = _PROVIDERS[device.kind]
-        unavailable = UserError(f"ONNX Runtime cannot use {device} here. {mend}")
-        if provider not in onnxruntime.get_available_providers():
-            raise unavailable
+        provider = provider_for(device)
+        onnxruntime.set_default_logger_severity(_ERRORS_ONLY)  # It warns of plugins that nobody asked for.
         if device.kind == "cuda":
             onnxruntime.preload_dlls()
         if device.kind == "directml":
@@ -93,6 +102,6 @@ def _open(path: Path, device: Device, threads: int) -> onnxruntime.InferenceSess
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise UserError(f"{path} is not a usable ONNX model ({_reason(error)}). Export it again.") from None
     if device.kind != "cpu" and provider not in session.get_providers():
-        raise unavailable
+        raise _unavailable(device)
     session.disable_fallback()  # After a GPU's error it would go on, on the CPU, under the GPU's name.
     return session

@@ -1,6 +1,7 @@
 """Our own YOLO, as `export` writes it: letterbox, network, decode."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -29,7 +30,11 @@ class YoloModel(OpenHeadModel):
             seen_photos=SeenPhotos.from_metadata(network.metadata),
         )
 
-    def check_network(self) -> None:
+    def on(self, network: Runner) -> "YoloModel":
+        """The same model, on another runtime."""
+        return YoloModel(self.info.name, network)
+
+    def checked(self) -> Self:
         """Runs it once, since a file's description may not be that of its network."""
         head, side = self._head, 2 * max(self._head.strides)
         shapes = [level.shape for level in self._network.run(np.zeros((1, side, 2 * side, 3), np.uint8), 1)]
@@ -41,6 +46,7 @@ class YoloModel(OpenHeadModel):
             raise UserError(
                 f"{self.info.name} gives {shapes}, but its description says {expected}. Export it again."
             )
+        return self
 
     def digest(self) -> str:
         return self._network.digest
