@@ -1,10 +1,16 @@
-"""One Python call on a frame in memory, resize and NMS included. Also redraws docs/speed.png."""
+"""One Python call on a frame in memory, resize and NMS included. Also redraws docs/speed.png.
+
+Given a finished run's folder, it times that model beside nano too.
+"""
 
 import multiprocessing
+import os
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -57,7 +63,7 @@ def _times(contender: Contender, scene: str, height: int, conf: float) -> list[f
     return times
 
 
-def main() -> None:
+def main(run: str | None = None) -> None:
     # Each side has its own process, so that neither changes the other's threads.
     context = multiprocessing.get_context("spawn")
     with scratch(), ProcessPoolExecutor(1, context) as ours, ProcessPoolExecutor(1, context) as theirs:
@@ -106,7 +112,16 @@ def main() -> None:
                 default,
                 default / converted,
             )
-        _plot(race, openvino)
+        row("Model", "Here", "Beside", "Ratio")
+        for size in (416, 640):
+            here, exported = race([Contender(True, PEER, size), openvino[size]])
+            row(f"yolo11n.pt at {size}, beside its OpenVINO export", here, exported, exported / here)
+        if run:
+            size = detector.load(run).model.info.size
+            own, nano = race([Contender(True, run), Contender(True, "nano", size)])
+            row(f"A trained model at {size}, beside nano", own, nano, nano / own)
+        if not os.environ.get("ONEDNN_MAX_CPU_ISA"):
+            _plot(race, openvino)
 
 
 def _plot(race: Callable[[list[Contender]], list[float]], openvino: dict[int, Contender]) -> None:
@@ -141,4 +156,4 @@ def _plot(race: Callable[[list[Contender]], list[float]], openvino: dict[int, Co
 
 
 if __name__ == "__main__":
-    main()
+    main(*(str(Path(each).resolve()) for each in sys.argv[1:]))

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ Command = list[str | Path]
 
 class Cost(NamedTuple):
     seconds: float
+    cores: float
+    """Busy on average."""
     megabytes: float
 
 
@@ -48,27 +51,31 @@ def yolo(*arguments: object) -> Command:
     return [Path(sys.executable).with_name("yolo"), *map(str, arguments)]
 
 
-def export_peer(format: str, size: int) -> str:
-    """Exported for exactly the shape of a 16:9 frame, which is the peer at its best."""
-    weights, height = shutil.copyfile(PEER, f"peer{size}.pt"), -(-size * 9 // 16 // 32) * 32
-    options = ["simplify=False"] if format == "onnx" else []
+@cache
+def export_peer(format: str, size: int, square: bool = False) -> str:
+    """For exactly the shape of a 16:9 frame, which is the peer at its best, or a square for mixed photos."""
+    height = size if square else -(-size * 9 // 16 // 32) * 32
+    name, options = f"peer{size}x{height}", ["simplify=False"] if format == "onnx" else []
+    weights = shutil.copyfile(PEER, f"{name}.pt")
     run(yolo("export", f"model={weights}", f"format={format}", f"imgsz={height},{size}", *options))
-    return f"peer{size}.onnx" if format == "onnx" else f"peer{size}_openvino_model"
+    return f"{name}.onnx" if format == "onnx" else f"{name}_openvino_model"
 
 
 def run(command: Command) -> Cost:
     """A whole process's time and peak memory."""
     with tempfile.TemporaryFile() as log:
-        start, peak = time.perf_counter(), 0
+        start, peak, busy = time.perf_counter(), 0, 0.0
         process = psutil.Popen(command, env=child.environment(), stdout=log, stderr=log)
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
+                busy = sum(process.cpu_times()[:2])
             time.sleep(0.01)
         if process.returncode:
             log.seek(0)
             raise subprocess.SubprocessError(log.read()[-2000:].decode(errors="replace"))
-    return Cost(time.perf_counter() - start, peak / 1e6)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, busy / seconds, peak / 1e6)
 
 
 def row(*cells: object) -> None:

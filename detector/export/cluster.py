@@ -1,5 +1,6 @@
 """Spreading a folder's files over an existing Ray cluster, whose nodes all see the same folders."""
 
+import io
 import itertools
 import logging
 import socket
@@ -7,7 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -73,10 +74,11 @@ def cluster(address: str, model: str, float32: bool) -> Iterator[Workers]:
         order = _Order(model, float32, runtime, fields, folder.job_key, folder.path.absolute())
         return _spread(ray, items, order, stop)
 
-    try:
-        yield workers
-    finally:
-        ray.shutdown()
+    with redirect_stdout(io.StringIO()):  # Ray prints a dead node's log there.
+        try:
+            yield workers
+        finally:
+            ray.shutdown()
 
 
 def _check_answers(address: str) -> None:

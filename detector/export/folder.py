@@ -162,8 +162,6 @@ class FolderRun:
                     summary.done += outcome.finished
                     summary.warnings += outcome.warnings
                 progress.update(done, len(items))
-                if progress.stop.is_set():
-                    break
         summary.finished = not progress.stop.is_set()
         summary.failures.sort()
         return summary

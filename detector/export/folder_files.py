@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Protocol
 
@@ -48,6 +49,8 @@ class OutputFolder:
         self.ledger, self.job_key = Ledger(path), job_key(job)
 
     def annotate(self, item: Item, stop: threading.Event, threads: int | None) -> Outcome:
+        if stop.is_set():
+            return Summary(0, finished=False)
         try:
             return self._annotate(item, Progress(stop), threads)
         except OutputError:  # A full disk fails every file, and must not pass for a finished folder.
@@ -102,7 +105,7 @@ class Workers(Protocol):
     def __call__(
         self, items: Sequence[Item], folder: OutputFolder, stop: threading.Event
     ) -> Generator[tuple[Item, Outcome], None, None]:
-        """Each item and its outcome, in any order."""
+        """Each item and its outcome, in any order. It ends soon after `stop` is set."""
 
 
 def photos_and_videos(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
@@ -126,6 +129,8 @@ def on_this_machine(
     def annotate(item: Item) -> tuple[Item, Outcome]:
         return item, folder.annotate(item, stop, threads_each(workers))
 
-    yield from ordered_map(annotate, photos, workers + (workers > 1))
+    yield from ordered_map(
+        annotate, takewhile(lambda _: not stop.is_set(), photos), 2 * workers if workers > 1 else 1
+    )
     at_once = min(workers, 1 + -(-cores() // CORES_A_VIDEO))
     yield from unordered_map(annotate, videos, at_once, stop)

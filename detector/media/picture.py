@@ -9,6 +9,13 @@ import cv2
 
 from detector.arrays import Pixels, Size
 
+_LARGE_PIXELS = 4_000_000
+
+
+def is_large(size: Size) -> bool:
+    """As 4K is. Each stage then holds as few frames as it can, since they are most of the memory in use."""
+    return size[0] * size[1] > _LARGE_PIXELS
+
 
 class Picture(Protocol):
     @property

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from detector.arrays import Floats
-from detector.media.picture import Frame
+from detector.media.picture import Frame, is_large
 from detector.media.sources import Photo, Source, Video
 from detector.pipeline.detect import infer, infer_for_blur
 from detector.pipeline.job import Job
@@ -22,6 +22,8 @@ from detector.tracking.flow import FlowFrame, Keyframes
 
 Results = tuple[Result, ...]
 """For one frame, each model's result."""
+
+_SPARE_BATCHES = 4
 
 
 def run_source(
@@ -52,10 +54,15 @@ def _finished_steps(job: Job, frames: Generator[Frame, None, None]) -> Generator
     runner = FrameRunner(job)
     workers = min(model.info.workers for model in job.models)
     batch = min(model.info.batch for model in job.models)
-    with closing(frames), closing(prefetch(_batches(map(runner.plan, frames), batch), ahead=2)) as planned:
-        examined = ordered_map(
-            lambda steps: runner.examine(steps, threads_each(workers)), planned, workers, ahead=workers + 2
-        )
+
+    def examine(steps: list[_Step]) -> list[_Step]:
+        return runner.examine(steps, threads_each(workers))
+
+    def in_hand(steps: list[_Step]) -> int:
+        return workers if is_large(steps[0].frame.picture.size) else workers + _SPARE_BATCHES
+
+    with closing(frames), closing(prefetch(_batches(map(runner.plan, frames), batch), ahead=1)) as planned:
+        examined = ordered_map(examine, planned, workers, in_hand)
         with closing(examined):
             for steps in examined:
                 yield from map(runner.finish, steps)

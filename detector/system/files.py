@@ -29,7 +29,11 @@ def partial_path(path: Path) -> Path:
 
 
 def same_file(a: Path, b: Path) -> bool:
-    return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
+    if a.exists() and b.exists():
+        return a.samefile(b)
+    # Resolving is slow, and a folder run asks this several times for each photo.
+    may_meet = a.name.casefold() == b.name.casefold() or a.is_symlink() or b.is_symlink()
+    return may_meet and a.resolve() == b.resolve()
 
 
 def commit(written: Path, path: Path) -> None:

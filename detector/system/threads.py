@@ -19,15 +19,18 @@ _WAKE_SECONDS = 0.2
 
 
 def ordered_map(
-    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int, ahead: int | None = None
+    function: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    workers: int,
+    ahead: Callable[[Item], int] | None = None,
 ) -> Generator[Outcome, None, None]:
-    """Like `map`, on `workers` threads, with at most `ahead` items in hand."""
+    """Like `map`, on `workers` threads, with at most `ahead(item)` items in hand."""
     pending: deque[Future[Outcome]] = deque()
     pool = ThreadPoolExecutor(workers, "lookonce-worker")
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) >= (ahead or 2 * workers):
+            if len(pending) >= (ahead(item) if ahead else 2 * workers):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -38,7 +41,7 @@ def ordered_map(
 def unordered_map(
     function: Callable[[Item], Outcome], items: Iterable[Item], workers: int, stop: threading.Event
 ) -> Generator[Outcome, None, None]:
-    """For long jobs: each outcome comes as it is ready. Leaving early sets `stop`, which must end the rest."""
+    """Each outcome comes as it is ready. Leaving early sets `stop`, which must end the rest."""
     pool = ThreadPoolExecutor(workers, "lookonce-worker")
     pending = {pool.submit(function, item) for item in items}
     try:

@@ -56,6 +56,7 @@ def test_a_short_run_on_coco_keeps_what_the_weights_know(tmp_path):
     names = yaml.safe_load((coco / "data.yaml").read_bytes())["names"]
     (tmp_path / "data.yaml").write_text(yaml.safe_dump({"train": "train.txt", "names": names}))
     succeeded(lookonce("train", tmp_path / "data.yaml", "-o", tmp_path / "run", "--epochs", 1, "--size", 416))
+    assert load_model(tmp_path / "run").info.runtime == load_model("nano").info.runtime
     # The weights that it starts from score 20.3 at this size.
     assert evaluated(shared("data/coco-val"), tmp_path / "run", tmp_path)["coco_ap"] > 0.193
 
@@ -196,4 +197,20 @@ def test_the_loss_compiles_to_one_graph():
     arguments = (*setting("modern", [[30, 20, 90, 100]]), Recipe())
     torch.testing.assert_close(
         torch.compile(loss_parts, backend="eager", fullgraph=True)(*arguments), loss_parts(*arguments)
+    )
+
+
+def test_a_short_run_trains_although_getting_ready_took_its_minutes(shapes, tmp_path):
+    printed = succeeded(lookonce("train", shapes, "-o", tmp_path / "run", "--minutes", 0.02, *TINY)).stdout
+    assert "Getting ready left too little" in printed
+    assert RunFolder(tmp_path / "run").read_log()[-1]["step"] > 0
+
+
+def test_an_8_bit_model_that_loses_accuracy_is_not_kept(shapes, tmp_path, monkeypatch):
+    monkeypatch.setattr("training.run.int8_model._MOST_AP50_LOST", -2)
+    printed = succeeded(lookonce("train", shapes, "-o", tmp_path / "run", "--epochs", 1, *TINY)).stdout
+    assert "stays in float" in printed
+    assert [path.name for path in (tmp_path / "run").glob("*.onnx")] == ["model.onnx"]
+    assert "no 8-bit copy" in refusal(
+        lookonce("export", tmp_path / "run", "-o", tmp_path / "e.onnx", "--int8")
     )

@@ -59,7 +59,7 @@ class Batches:
             lambda step: self.make(step, progress_at(step)),
             itertools.count(first_step),
             workers,
-            ahead=workers + 2,
+            ahead=lambda _: workers + 2,
         )
 
 

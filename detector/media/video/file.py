@@ -10,10 +10,11 @@ from typing import Self
 import av
 
 from detector.errors import UserError
-from detector.media.picture import Frame
+from detector.media.picture import Frame, is_large
 from detector.media.video.container import open_file
 from detector.media.video.decoder import Decoder
 from detector.media.video.timeline import Timeline
+from detector.system.hardware import inference_threads
 
 _TS_PACKET_SIZES = (188, 192, 204)
 _SHORT_BY = 0.5
@@ -53,7 +54,10 @@ class VideoFile:
     def _open(self) -> None:
         self._container = open_file(self.path)
         self._decoder = Decoder(self._container, str(self.path), self.path)
-        self._decoder.stream.codec_context.thread_type = "AUTO"
+        codec = self._decoder.stream.codec_context
+        codec.thread_type = "AUTO"
+        if is_large((codec.width, codec.height)):
+            codec.thread_count = inference_threads()  # FFmpeg's own choice is up to 16, with a frame each.
 
     def __enter__(self) -> Self:
         return self

@@ -11,6 +11,7 @@ import av
 from av.video.stream import VideoStream
 
 from detector.errors import UserError
+from detector.media.picture import is_large
 from detector.media.video.file import VideoFile
 from detector.media.video.sound import Sound
 from detector.media.video.yuv import COLOUR_TAGS, YuvPicture
@@ -19,6 +20,8 @@ from detector.system.wording import counted
 
 X264 = {"preset": "superfast", "crf": "23", "b_strategy": "0"}
 """Deciding where B-frames go takes a fifth of the time, and at this preset gains nothing."""
+_LARGE_X264 = X264 | {"x264-params": "sliced-threads=1:sync-lookahead=0:bframes=2:b-pyramid=none:weightp=0"}
+"""x264 needs 40 MB for each 4K frame that it holds. This halves its memory, and the file grows by a sixth."""
 _LIVE_RATE = Fraction(30)
 # A live recording cannot be made again, so each frame is written at once, in a form that outlasts a kill.
 _LIVE_X264 = X264 | {"tune": "zerolatency"}
@@ -80,11 +83,11 @@ class VideoWriter:
             self._close()
 
     def _start(self, picture: YuvPicture, time: float) -> VideoStream:
-        frame = picture.frame
+        frame, for_files = picture.frame, _LARGE_X264 if is_large(picture.size) else X264
         self._stream = stream = self._container.add_stream(
             "libx264",
             self._rate,
-            X264 if self._source else _LIVE_X264,
+            for_files if self._source else _LIVE_X264,
             width=frame.width,
             height=frame.height,
         )

@@ -29,6 +29,7 @@ def quickened(export: Path) -> Path:
             return export
         _split_convolutions(model.graph)
         _drop_unused(model.graph)
+        _start_from_pixels(model.graph)
         model.metadata_props.add(key=RAW_HEAD_KEY, value="1")
         onnx.save(model, rewritten)
         before, after = (open_export(path.name, OnnxNetwork(path, Device())) for path in (export, rewritten))
@@ -49,6 +50,19 @@ def _end_at_the_head(graph: onnx.GraphProto) -> bool:
         graph.node.append(helper.make_node("Transpose", [name], [f"{name}/raw"], perm=[0, 2, 3, 1]))
         graph.output.append(helper.make_tensor_value_info(f"{name}/raw", onnx.TensorProto.FLOAT, [None] * 4))
     return bool(ends)
+
+
+def _start_from_pixels(graph: onnx.GraphProto) -> None:
+    """It then takes bytes as our own models do, with the division by 255 inside its first convolution."""
+    (image,) = graph.input
+    (stem,) = (node for node in graph.node if image.name in node.input)
+    (weight,) = (each for each in graph.initializer if each.name == stem.input[1])
+    weight.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weight) / np.float32(255), weight.name))
+    graph.node.insert(0, helper.make_node("Cast", ["pixels"], ["floats"], to=onnx.TensorProto.FLOAT))
+    # This changes no value, but without it OpenVINO reorders the pixels twice.
+    graph.node.insert(1, helper.make_node("Relu", ["floats"], ["positive"]))
+    graph.node.insert(2, helper.make_node("Transpose", ["positive"], [image.name], perm=[0, 3, 1, 2]))
+    image.CopyFrom(helper.make_tensor_value_info("pixels", onnx.TensorProto.UINT8, [None, None, None, 3]))
 
 
 def _split_convolutions(graph: onnx.GraphProto) -> None:

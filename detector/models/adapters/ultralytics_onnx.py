@@ -154,11 +154,12 @@ class UltralyticsModel(OpenHeadModel):
             return Letterbox(source, limit, limit)
         return Letterbox.centred(source, limit, None if self._fixed_size else stride)
 
-    def _as_input(self, pixels: Pixels) -> Floats:
-        if self._is_grey:
-            pixels = np.stack([cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in pixels])[..., None]
-        batch = np.ascontiguousarray(pixels.transpose(0, 3, 1, 2), self._dtype)
-        batch *= 1 / 255
+    def _as_input(self, pixels: Pixels) -> np.ndarray:
+        batch = np.empty((len(pixels), 1 if self._is_grey else 3, *pixels.shape[1:3]), self._dtype)
+        for picture, channels in zip(pixels, batch, strict=True):
+            planes = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)] if self._is_grey else cv2.split(picture)
+            for plane, channel in zip(planes, channels, strict=True):
+                np.multiply(plane, np.float32(1 / 255), out=channel)
         if self._fixed_batch and len(batch) < self._fixed_batch:
             batch = np.resize(batch, (self._fixed_batch, *batch.shape[1:]))
         return batch
@@ -170,9 +171,15 @@ class UltralyticsModel(OpenHeadModel):
 class _RawHeadModel(UltralyticsModel):
     """A `.pt` file as `ultralytics_graph` converts it, whose output is not yet decoded."""
 
+    def _check_input(self, name: str, stated: Any) -> None:
+        """The conversion has checked the input, and the output too."""
+        self._fixed_batch = self._fixed_size = None
+
     def _check_output(self, name: str, size: Size) -> None:
-        """The conversion has done that."""
         self._layout, self._has_grid = Layout.YOLOV8, True
+
+    def _as_input(self, pixels: Pixels) -> Pixels:
+        return pixels
 
     def _read(self, outputs: list[Floats], letterbox: Letterbox) -> HeadOutput:
         sides, logits = outputs[::2], outputs[1::2]

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import zlib
+from collections import Counter, OrderedDict
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,9 +19,13 @@ from detector.system.hardware import cores, inference_threads
 
 Shape = tuple[int, ...]
 Precision = Literal["8-bit", "bfloat16"]
+_Key = tuple[Shape | None, int]
+"""A shape, or None for any, and the threads of each call."""
+_Compiled = tuple[Any, list["_Request"]]
+"""A network, and its idle requests."""
 
 _CONVERTER = "openvino.tools.ovc"
-_SHAPES_IN_MEMORY, _SHAPES_ON_DISK = 6, 40
+_SHAPES_IN_MEMORY, _SHAPES_ON_DISK, _REPEATS = 8, 40, 30
 _LARGEST_KEPT_BYTES = 64_000_000
 _VIDEO_ASPECTS = (9 / 16, 3 / 4)
 _starting = threading.RLock()
@@ -54,16 +59,30 @@ def has_bfloat16() -> bool:
     return bool(_processor("INFERENCE_PRECISION_HINT").get_type_name() == "bf16")
 
 
-def _infer(request: Any, batch: np.ndarray) -> list[Floats]:
-    return list(request.infer([batch], share_inputs=True).values())
+class _Request:
+    """What one call at a time needs of a compiled network."""
+
+    def __init__(self, compiled: Any) -> None:
+        self._request = compiled.create_infer_request()
+        self._tensor = _import_openvino().Tensor
+        is_known = all(
+            each.partial_shape.is_static and each.element_type.to_dtype() == np.float32
+            for each in compiled.outputs
+        )
+        self._shapes = [tuple(each.shape) for each in compiled.outputs] if is_known else None
+
+    def infer(self, batch: np.ndarray) -> list[Floats]:
+        """Where their shapes are known, the outputs are written straight into new arrays, and not copied."""
+        if self._shapes is None:
+            return list(self._request.infer({0: batch}, share_inputs=True).values())
+        outputs = [np.empty(shape, np.float32) for shape in self._shapes]
+        for number, output in enumerate(outputs):
+            self._request.set_output_tensor(number, self._tensor(output, shared_memory=True))
+        self._request.infer({0: batch}, share_inputs=True, share_outputs=True)
+        return outputs
 
 
 def _is_video_shape(shape: Shape) -> bool:
-    """Compiled for one shape, a network runs a tenth faster, but each compiling takes time.
-
-    So the usual shapes of video get their own, and all others share one. The choice must not depend on what
-    came before, because in bfloat16 the two differ in their last bits.
-    """
     height, width = shape[1:3] if shape[3] <= 3 else shape[2:]
     return any(0 <= height - width * aspect < 32 for aspect in _VIDEO_ASPECTS)
 
@@ -83,8 +102,9 @@ class OpenVinoNetwork:
         target = (_import_openvino().__version__, *about, os.environ.get("ONEDNN_MAX_CPU_ISA"))
         self.key = f"openvino-{zlib.crc32(repr(target).encode()):08x}-{self.digest}"
         self.metadata: dict[str, str] = remembered(f"{self.key}-metadata", self._read_metadata)
-        self._compiled: dict[tuple[Shape | None, int], tuple[Any, list[Any]]] = {}
-        """By shape and threads, least recently used first: a compiled network and its idle requests."""
+        self._compiled: OrderedDict[_Key, _Compiled] = OrderedDict()
+        """The least recently used is first."""
+        self._times_seen: Counter[Shape | None] = Counter()
         self._lock = threading.Lock()
 
     @cached_property
@@ -97,25 +117,43 @@ class OpenVinoNetwork:
         return {key: value.astype(str) for key, value in stated.items()}
 
     def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
-        key = (
-            batch.shape if _is_video_shape(batch.shape) else None,
-            min(threads or self.workers, self.workers),
-        )
+        key = self._shape_to_compile(batch.shape), min(threads or self.workers, self.workers)
+        compiled, idle = self._find(key) or self._start(key, batch)
         with self._lock:
-            entry = self._compiled.pop(key, None)
-            if entry is None:
-                with _starting:
-                    compiled = self._compile(*key)
-                    outputs = _infer(request := compiled.create_infer_request(), batch)
-                self._compiled[key] = compiled, [request]
-                if len(self._compiled) > _SHAPES_IN_MEMORY:
-                    del self._compiled[next(iter(self._compiled))]
-                return outputs
-            compiled, idle = self._compiled[key] = entry
-            request = idle.pop() if idle else compiled.create_infer_request()
-        outputs = _infer(request, batch)
+            request = idle.pop() if idle else _Request(compiled)
+        outputs = request.infer(batch)
         idle.append(request)
         return outputs
+
+    def _shape_to_compile(self, shape: Shape) -> Shape | None:
+        """Compiled for one shape, a network runs up to twice as fast as on mixed ones, but compiling is slow.
+
+        In bfloat16 the two differ in their last bits, so there the choice must not depend on earlier calls.
+        """
+        self._times_seen[shape] += 1
+        keeps_coming = self._precision == "8-bit" and self._times_seen[shape] >= _REPEATS
+        return shape if keeps_coming or _is_video_shape(shape) else None
+
+    def _find(self, key: _Key) -> _Compiled | None:
+        with self._lock:
+            if key in self._compiled:
+                self._compiled.move_to_end(key)
+            return self._compiled.get(key)
+
+    def _start(self, key: _Key, batch: np.ndarray) -> _Compiled:
+        """Other threads go on meanwhile with the shapes that are ready."""
+        with _starting:
+            if entry := self._find(key):
+                return entry
+            compiled = self._compile(*key)
+            request = _Request(compiled)
+            request.infer(batch)
+            with self._lock:
+                entry = self._compiled[key] = compiled, [request]
+                if len(self._compiled) > _SHAPES_IN_MEMORY:
+                    (oldest, _), _ = self._compiled.popitem(last=False)
+                    self._times_seen.pop(oldest, None)
+            return entry
 
     def _compile(self, shape: Shape | None, threads: int) -> Any:
         """Kept on disk, since loading takes a fifth of the time of compiling."""

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import detector
-from detector.ops.boxes import from_centres
+from detector.models.catalogue import NANO_ONNX
+from detector.ops.boxes import from_centres, iou
 from tests.helpers.support import lookonce, needs, refusal, succeeded, ultralytics
 
 SIZES = [(512, 512), (512, 288), (512, 341), (457, 512)]
@@ -66,7 +67,7 @@ np.savez("boxes.npz", *(result.boxes.data.numpy() for result in results))
 
 
 def test_lookonce_gives_the_same_boxes_from_it(exported, picture):
-    again = detector.load(exported)(picture).detections
+    again = detector.load(exported, float32=True)(picture).detections
     assert_same(detector.load("nano-float")(picture).detections, again.boxes, again.class_ids)
 
 
@@ -80,6 +81,16 @@ def test_the_usual_export_needs_no_options_elsewhere(photo, tmp_path):
     ultralytics("np.save('rows', YOLO('fixed.onnx')('square.png', iou=0.45)[0].boxes.data.numpy())", tmp_path)
     rows = np.load(tmp_path / "rows.npy")
     assert_same(ours, rows[:, :4], rows[:, 5])
+
+
+def test_the_8_bit_model_is_exported_too(photo, tmp_path):
+    succeeded(lookonce("export", "nano", "-o", tmp_path / "int8.onnx", "--dynamic", "--int8"))
+    assert (tmp_path / "int8.onnx").stat().st_size < NANO_ONNX.stat().st_size / 3
+    ours, theirs = (
+        detector.load(each, conf=0.5)(photo, size=512).detections for each in ("nano", tmp_path / "int8.onnx")
+    )
+    assert sorted(ours.labels) == sorted(theirs.labels)
+    assert iou(ours.boxes, theirs.boxes).max(axis=1).min() > 0.9
 
 
 def test_what_cannot_be_exported_is_refused(exported, tmp_path):
