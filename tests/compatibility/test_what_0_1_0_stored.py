@@ -28,7 +28,7 @@ def stored(tmp_path, monkeypatch):
     "model", ["own.onnx", pytest.param("run/checkpoint.safetensors", marks=needs("torch"))]
 )
 def test_a_model_gives_the_boxes_that_it_gave(model):
-    found = detector.load(model, conf=0, max_boxes=5)("shapes/images/val/0.png").detections
+    found = detector.load(model, float32=True, conf=0, max_boxes=5)("shapes/images/val/0.png").detections
     boxes, scores, labels, _ = zip(*json.loads(Path("expected.json").read_bytes()), strict=True)
     assert found.labels == list(labels)
     assert found.scores.tolist() == pytest.approx(scores, rel=1e-3)

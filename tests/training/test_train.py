@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 import torch
 import yaml
 
-from detector.models.catalogue import NANO_WEIGHTS
+from detector.models.catalogue import NANO_ONNX, NANO_WEIGHTS
 from detector.models.loader import load_model
 from detector.models.runs import RunFolder
 from detector.models.yolo.weights import load_network
@@ -56,7 +57,6 @@ def test_a_short_run_on_coco_keeps_what_the_weights_know(tmp_path):
     names = yaml.safe_load((coco / "data.yaml").read_bytes())["names"]
     (tmp_path / "data.yaml").write_text(yaml.safe_dump({"train": "train.txt", "names": names}))
     succeeded(lookonce("train", tmp_path / "data.yaml", "-o", tmp_path / "run", "--epochs", 1, "--size", 416))
-    assert load_model(tmp_path / "run").info.runtime == load_model("nano").info.runtime
     # The weights that it starts from score 20.3 at this size.
     assert evaluated(shared("data/coco-val"), tmp_path / "run", tmp_path)["coco_ap"] > 0.193
 
@@ -204,6 +204,18 @@ def test_a_short_run_trains_although_getting_ready_took_its_minutes(shapes, tmp_
     printed = succeeded(lookonce("train", shapes, "-o", tmp_path / "run", "--minutes", 0.02, *TINY)).stdout
     assert "Getting ready left too little" in printed
     assert RunFolder(tmp_path / "run").read_log()[-1]["step"] > 0
+
+
+def test_a_run_is_as_fast_as_nano_until_its_model_is_replaced(nano, shapes, tmp_path, monkeypatch):
+    monkeypatch.setattr("training.run.int8_model._MOST_AP50_LOST", 2)
+    run = RunFolder(tmp_path / "run")
+    succeeded(lookonce("train", shapes, "-o", run.path, "--epochs", 1, *TINY))
+    fast = load_model(run.model)
+    assert (fast.info.runtime, fast.info.names) == (nano.info.runtime, NAMES)
+    assert fast.info.seen_photos is not None
+    succeeded(lookonce("export", run.path, "-o", tmp_path / "e.onnx", "--int8"))
+    shutil.copyfile(NANO_ONNX, run.model)
+    assert load_model(run.model).info.names == nano.info.names
 
 
 def test_an_8_bit_model_that_loses_accuracy_is_not_kept(shapes, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from training.int8.graph import INPUT, MID_GREY, Conv, Graph
 
-_GROWTH = 2.0
+_GROWTH, _TINY = 2.0, 1e-6
 _PEAK_QUANTILE = 0.995
 _STRENGTH = 0.45
 _VALUES_SAMPLED = 100_000
@@ -79,6 +79,7 @@ def equalise(graph: Graph, by_image: Peaks) -> None:
     feeds_dense = {family[conv.inputs[0]] for conv in graph.convs if not conv.depthwise}
     gains = defaultdict(lambda: torch.ones(1))
     for name, own in ranges.items():
+        own = own.clamp(min=_TINY)  # A whole layer may be silent.
         gains[name] = (own.max() / own.clamp(min=own.max() / 100)) ** (
             _STRENGTH if name in feeds_dense else 1
         ) / own.max()
@@ -131,5 +132,5 @@ def _best_scale(values: Tensor, weights: Tensor) -> Scale:
         return float((scale.snap(values) - values).abs().pow(_ERROR_POWER) @ weights)
 
     signed = bool(values.min() < 0)
-    widest = max(float(values.abs().max()), 1e-6) / (127 if signed else 255)
+    widest = max(float(values.abs().max()), _TINY) / (127 if signed else 255)
     return min((Scale(widest * share / 20, signed) for share in range(8, 25, 2)), key=error)

@@ -15,11 +15,15 @@ _DAMPING = 1e-3
 _PLACES_AN_IMAGE = {False: 300, True: 24}
 """By whether a convolution is depthwise. Such a filter has few weights, and needs few examples."""
 _BLOCK = 32
+_MOST_INPUTS = 1200
+"""The work grows with the cube of this. Wider filters are rounded plainly, and their errors average out."""
 
 
 class WeightRounder:
     def __init__(self, graph: Graph) -> None:
-        self._grams = {conv: torch.zeros((), dtype=torch.float64) for conv in graph.convs}
+        self._convs = graph.convs
+        narrow = [conv for conv in graph.convs if conv.weight[0].numel() <= _MOST_INPUTS]
+        self._grams = {conv: torch.zeros((), dtype=torch.float64) for conv in narrow}
 
     def add(self, tensors: dict[str, Tensor]) -> None:
         for conv, gram in self._grams.items():
@@ -27,7 +31,7 @@ class WeightRounder:
 
     def round(self) -> dict[str, Tensor]:
         """Returns each convolution's step for each of its output channels."""
-        return {conv.output: _round(conv, gram) for conv, gram in self._grams.items()}
+        return {conv.output: _round(conv, self._grams.get(conv)) for conv in self._convs}
 
 
 def _gram(conv: Conv, inputs: Tensor) -> Tensor:
@@ -44,26 +48,28 @@ def _gram(conv: Conv, inputs: Tensor) -> Tensor:
     return patches.mT @ patches
 
 
-def _round(conv: Conv, gram: Tensor) -> Tensor:
+def _round(conv: Conv, gram: Tensor | None) -> Tensor:
     """Rounds one input's weights at a time, and lets those not yet rounded absorb the error, as GPTQ does."""
-    groups, width = gram.shape[:2]
-    weights = torch.cat([conv.weight.flatten(1), conv.bias[:, None]], 1).view(groups, -1, width).double()
-    variance = gram.diagonal(dim1=1, dim2=2) - gram[:, -1].square() / gram[:, -1, -1:]
-    damping = (_DAMPING * variance.mean(1) + 1e-9 * gram[:, -1, -1])[:, None, None] * torch.eye(width)
-    # The upper Cholesky factor of the inverse, without working the inverse out.
-    factor = torch.linalg.cholesky((gram + damping).flip(1, 2)).flip(1, 2)
-    spread = torch.linalg.solve_triangular(
-        factor, torch.eye(width, dtype=gram.dtype), upper=True
-    ).contiguous()
-
+    weights = torch.cat([conv.weight.flatten(1), conv.bias[:, None]], 1).double()
+    weights = weights.unflatten(0, (conv.attributes["group"], -1))
     # Without VNNI, x86 sums pairs of products in 16 bits, which only 7-bit weights cannot overflow.
     largest = 127 if conv.depthwise else 63
     # The bias is counted in these steps too, and a dead channel's must still fit 32 bits.
     steps = weights[..., :-1].abs().amax(2).clamp(min=weights[..., -1].abs() * 1e-3 + 1e-8) / largest
-    _round_in_turn(weights.numpy(), steps.numpy(), spread.numpy(), largest)
-    conv.weight = weights[..., :-1].reshape(conv.weight.shape).float()
-    conv.bias = weights[..., -1].flatten().float()
+    if gram is not None:
+        _round_in_turn(weights.numpy(), steps.numpy(), _spread(gram).numpy(), largest)
+        conv.weight = weights[..., :-1].reshape(conv.weight.shape).float()
+        conv.bias = weights[..., -1].flatten().float()
     return steps.float().view(-1, 1, 1, 1)
+
+
+def _spread(gram: Tensor) -> Tensor:
+    """How each input's error is passed on: the upper Cholesky factor of the damped inverse of `gram`."""
+    identity = torch.eye(gram.shape[1], dtype=gram.dtype)
+    variance = gram.diagonal(dim1=1, dim2=2) - gram[:, -1].square() / gram[:, -1, -1:]
+    damping = (_DAMPING * variance.mean(1) + 1e-9 * gram[:, -1, -1])[:, None, None] * identity
+    factor = torch.linalg.cholesky((gram + damping).flip(1, 2)).flip(1, 2)
+    return torch.linalg.solve_triangular(factor, identity, upper=True).contiguous()
 
 
 def _round_in_turn(weights: Floats, steps: Floats, spread: Floats, largest: int) -> None:

@@ -114,7 +114,7 @@ def train_model(request: Request, started: float) -> Outcome:
             if finished:
                 folder.partial_model.unlink(missing_ok=True)
             if evaluation:
-                out.print(add_int8_model(folder.model, learner.averaged, batches, data, evaluation))
+                out.print(add_int8_model(folder.model, data))
             plot_curves(state.log, folder.path / "curves.png")
         return Outcome(finished, evaluation, _if_too_short(state, len(samples), evaluation))
 

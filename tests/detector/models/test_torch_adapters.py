@@ -9,12 +9,16 @@ import torchvision
 from PIL import Image
 
 from detector.errors import UserError
+from detector.inside.views import funnel
 from detector.media.picture import Still
 from detector.models import loader
 from detector.models.loader import load_model
+from detector.ops.boxes import iou
+from detector.pipeline.detect import infer, trace
 from detector.settings import Settings
 from detector.system import child
 from detector.system.cache import cache_dir
+from tests.helpers.inside import figures
 from tests.helpers.support import detect, shared, ultralytics
 
 
@@ -29,12 +33,22 @@ def test_ultralytics_weights_and_exports_give_ultralytics_own_boxes(photo, tmp_p
     )
     for name in ("mine.pt", "mine.onnx"):
         ours, theirs = (
-            detect(load_model(tmp_path / name), Still(photo), Settings(conf=0.05)),
+            detect(load_model(tmp_path / name, float32=True), Still(photo), Settings(conf=0.05)),
             np.load(tmp_path / f"{name}.npy"),
         )
         assert ours.class_ids.tolist() == theirs[:, 5].tolist()
         np.testing.assert_allclose(ours.boxes, theirs[:, :4], atol=0.1)
         np.testing.assert_allclose(ours.scores, theirs[:, 4], atol=1e-3)
+        fastest = detect(load_model(tmp_path / name), Still(photo), Settings(conf=0.05))
+        assert iou(fastest.boxes, theirs[theirs[:, 4] > 0.3, :4]).max(axis=0).min() > 0.9
+
+    settings = Settings(conf=0.05)
+    (candidates,) = infer(load_model(tmp_path / "mine.pt"), [Still(photo)], settings, keep_output=True)
+    way = trace(candidates, settings)
+    numbers = figures(way.explain(0))
+    sides = np.array([numbers[side][-1] for side in ("left", "top", "right", "bottom")])
+    assert (sides - (0, 12, 0, 12)) * 1.5 == pytest.approx(way.final.boxes[0], abs=0.2)
+    assert funnel(way)[0] == ("cells", 80 * 48 + 40 * 24 + 20 * 12)
 
     for converted in cache_dir().glob("ultralytics-*.onnx"):
         converted.write_bytes(converted.read_bytes()[:1000])
