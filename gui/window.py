@@ -93,7 +93,7 @@ class Window(QMainWindow):
         self.comparing = CompareTools(self, session, tasks, dialogs, banner)
         self.transport = Transport(session, preferences, self.comparing.find_disagreement)
         self.album = AlbumStrip(session)
-        self.surveyor = Surveyor(session)
+        self.surveyor = Surveyor(session, must_wait=self.exports.need_every_core)
         self.moments = Moments(
             self, session, self.surveyor, self.transport.timeline, self.stage.sketch, banner
         )

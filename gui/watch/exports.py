@@ -2,8 +2,10 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PyQt6.QtWidgets import QWidget
 
@@ -37,6 +39,7 @@ class Exports:
     ) -> None:
         self._session, self._tasks, self._dialogs, self._banner = session, tasks, dialogs, banner
         self._recording: Task | None = None
+        self._of_whole_files: list[Task] = []
         self.snapshot = action(parent, "Snapshot…", self._save_snapshot, "Ctrl+S", "snapshot")
         self.record = action(parent, "Record…", self._toggle_recording, "Ctrl+R", "record")
         self.record.setCheckable(True)
@@ -55,6 +58,10 @@ class Exports:
             self.report,
             self.dataset,
         ]
+
+    def need_every_core(self) -> bool:
+        """May be asked from any thread."""
+        return any(task in self._tasks.running for task in self._of_whole_files)
 
     def refresh(self) -> None:
         session = self._session
@@ -184,7 +191,7 @@ class Exports:
             if wanted.report and summary.finished:
                 open_outside(path)
 
-        self._tasks.start(f"Exporting {path.name}", work, done)
+        self._start(f"Exporting {path.name}", work, done)
 
     def _export_dataset(self) -> None:
         source, shown = self._file_and_job()
@@ -203,4 +210,8 @@ class Exports:
                 saved = f"Saved {counted(summary.images, 'model-labelled image')} in {folder}."
                 self._banner.show_news(" ".join([saved, *summary.warnings]))
 
-        self._tasks.start(f"Labelling {source.title}", work, done)
+        self._start(f"Labelling {source.title}", work, done)
+
+    def _start(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+        going_on = [task for task in self._of_whole_files if task in self._tasks.running]
+        self._of_whole_files = [*going_on, self._tasks.start(title, work, done)]

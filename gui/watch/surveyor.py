@@ -1,6 +1,7 @@
 """Keeping a survey of the file on show, for as long as something needs one."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
@@ -22,9 +23,10 @@ class Surveyor(QObject):
     advanced = pyqtSignal()
     failed = pyqtSignal(str)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, must_wait: Callable[[], bool]) -> None:
+        """`must_wait` is asked on the survey's thread, and holds it for work that the user is waiting for."""
         super().__init__()
-        self._session = session
+        self._session, self._must_wait = session, must_wait
         self.survey: Survey | None = None
         self._stopped: list[Survey] = []
         self._asked_for: object = None
@@ -75,7 +77,7 @@ class Surveyor(QObject):
             return
         job = replace(job, blur_areas=(), boxes=True, overlay=False)  # These change only what is drawn.
         if self.survey is None or (self.survey.video, self.survey.job) != (source, job):
-            self._replace(Survey(source, job))
+            self._replace(Survey(source, job, self._must_wait))
 
     def _replace(self, survey: Survey | None) -> None:
         if survey is self.survey:

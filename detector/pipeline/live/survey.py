@@ -2,6 +2,7 @@
 
 import threading
 from bisect import bisect_left
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
@@ -19,14 +20,14 @@ from detector.tracking.counting import Count
 
 _SETTLING_SECONDS = 0.3
 """A slider that is being dragged starts a survey at every step, and only the last should run."""
-_SAME_TIME = 1e-3
+_SAME_TIME, _WAITING_SECONDS = 1e-3, 0.1
 
 
 class Survey:
     """Playing speed, seeking and a slow model change nothing in what it counts."""
 
-    def __init__(self, video: Video, job: Job) -> None:
-        self.video, self.job = video, job
+    def __init__(self, video: Video, job: Job, must_wait: Callable[[], bool]) -> None:
+        self.video, self.job, self._must_wait = video, job, must_wait
         self.analyses = [Analysis() for _ in job.models]
         self.finished = False
         self.failure: str | None = None
@@ -59,6 +60,8 @@ class Survey:
         try:
             with open_source(self.video) as reader, closing(run_video(self.job, reader.frames)) as stream:
                 for results in stream:
+                    while self._must_wait() and not self._stop.wait(_WAITING_SECONDS):
+                        pass
                     if self._stop.is_set():
                         return
                     self._add(results)
