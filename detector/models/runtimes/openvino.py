@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from detector.arrays import Floats
+from detector.errors import UserError
 from detector.system.cache import add_entry, find_entry, keep_newest, remembered
 from detector.system.files import content_key, write_bytes
 from detector.system.hardware import cores, inference_threads
@@ -32,14 +33,16 @@ _starting = threading.RLock()
 """OpenVINO's bindings set themselves up on first use, and deadlock if two threads do that at once."""
 
 
+@cache
 def _import_openvino() -> Any:
     """Without its model converter, which reports every import to an analytics server."""
-    blocked = sys.modules.setdefault(_CONVERTER, None) is None  # type: ignore[arg-type]
-    try:
-        import openvino
-    finally:
-        if blocked:
-            del sys.modules[_CONVERTER]
+    with _starting:
+        blocked = sys.modules.setdefault(_CONVERTER, None) is None  # type: ignore[arg-type]
+        try:
+            import openvino
+        finally:
+            if blocked:
+                del sys.modules[_CONVERTER]
     return openvino
 
 
@@ -117,6 +120,15 @@ class OpenVinoNetwork:
         return {key: value.astype(str) for key, value in stated.items()}
 
     def run(self, batch: np.ndarray, threads: int | None = None) -> list[Floats]:
+        try:
+            return self._run(batch, threads)
+        except RuntimeError:
+            raise UserError(
+                f"{self._path} failed on an input of shape {batch.shape} in {self._precision}. "
+                "Try another size, or add --float32."
+            ) from None
+
+    def _run(self, batch: np.ndarray, threads: int | None) -> list[Floats]:
         key = self._shape_to_compile(batch.shape), min(threads or self.workers, self.workers)
         compiled, idle = self._find(key) or self._start(key, batch)
         with self._lock:
