@@ -4,7 +4,6 @@ Given a finished run's folder, it times that model beside nano too.
 """
 
 import multiprocessing
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -19,6 +18,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import detector
+from benchmarks.capped_peer import IS_CAPPED, keep_to_float32
 from benchmarks.harness import DATA, EQUAL_SIZE, PEER, ROOT, VIDEOS, export_peer, row, scratch
 from detector.datasets.reader import read_for_scoring
 from detector.evaluation.model_result import evaluate_models
@@ -26,7 +26,8 @@ from detector.pipeline.job import Job
 from detector.settings import SCORING
 from detector.system.progress import Progress
 
-_ROUNDS, _ROUND_SECONDS = 5, 0.2
+_ROUNDS, _ROUND_SECONDS = 20, 0.08
+"""Many short rounds, since the speed of a shared machine changes from second to second."""
 _PLOTTED_SIZES = (256, EQUAL_SIZE, 416, 640)
 
 
@@ -42,6 +43,8 @@ def _load(ours: bool, model: str) -> Any:
         return detector.load(model)
     from ultralytics import YOLO
 
+    if IS_CAPPED:
+        keep_to_float32()
     return YOLO(model, task="detect")
 
 
@@ -55,6 +58,7 @@ def _frame(scene: str, height: int) -> np.ndarray:
 def _times(contender: Contender, scene: str, height: int, conf: float) -> list[float]:
     model, frame = _load(contender.ours, contender.model), _frame(scene, height)
     options = {"bgr": True, "size": contender.size} if contender.ours else {"verbose": False}
+    time.sleep(0.03)  # The other side's threads spin for a while after its last call.
     times: list[float] = []
     while sum(times) < _ROUND_SECONDS or len(times) < 3:
         start = time.perf_counter()
@@ -74,7 +78,8 @@ def main(run: str | None = None) -> None:
             times: list[list[float]] = [[] for _ in contenders]
             for _ in range(_ROUNDS):
                 for each, own in zip(contenders, times, strict=True):
-                    own += (ours if each.ours else theirs).submit(_times, each, scene, height, conf).result()
+                    side = ours if each.ours else theirs
+                    own.append(median(side.submit(_times, each, scene, height, conf).result()))
             return [1000 * median(own) for own in times]
 
         openvino = {size: Contender(False, export_peer("openvino", size)) for size in _PLOTTED_SIZES}
@@ -120,7 +125,7 @@ def main(run: str | None = None) -> None:
             size = detector.load(run).model.info.size
             own, nano = race([Contender(True, run), Contender(True, "nano", size)])
             row(f"A trained model at {size}, beside nano", own, nano, nano / own)
-        if not os.environ.get("ONEDNN_MAX_CPU_ISA"):
+        if not IS_CAPPED:
             _plot(race, openvino)
 
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks.capped_peer import IS_CAPPED
 from detector.system import child
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -48,7 +49,10 @@ def lookonce(*arguments: object) -> Command:
 
 
 def yolo(*arguments: object) -> Command:
-    return [Path(sys.executable).with_name("yolo"), *map(str, arguments)]
+    program = (
+        child.command("benchmarks.capped_peer") if IS_CAPPED else [Path(sys.executable).with_name("yolo")]
+    )
+    return [*program, *map(str, arguments)]
 
 
 @cache

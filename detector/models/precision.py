@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from detector.errors import UserError
 from detector.media.picture import Picture
 from detector.media.sources import SAMPLE
 from detector.media.video.file import VideoFile
@@ -63,10 +64,18 @@ def _on_openvino(
         if source_key and network.metadata.get(SOURCE_KEY) != source_key:
             return None
         model = build(network)
-        return model if remembered(f"{network.key}-usable", lambda: is_usable(model)) else None
+        return model if remembered(f"{network.key}-usable", lambda: _passes(is_usable, model)) else None
     except Exception as error:  # OpenVINO's errors share no narrower base.
         log_failure(error)
         return None
+
+
+def _passes(check: Callable[[Model], bool], model: Model) -> bool:
+    try:
+        return check(model)
+    except UserError as error:  # The model fails on this runtime, and would at every start.
+        log_failure(error)
+        return False
 
 
 def agree(exact: Model, other: Model) -> bool:
