@@ -11,7 +11,7 @@ from gui.widgets import label, row, tool
 Kind = Literal["error", "waiting", "news"]
 
 _READING_MILLISECONDS = 8000
-_USER_INPUT = (QEvent.Type.MouseButtonPress, QEvent.Type.KeyPress, QEvent.Type.Shortcut)
+_KEYS = (QEvent.Type.KeyPress, QEvent.Type.Shortcut)
 
 
 class Banner(QFrame):
@@ -66,7 +66,9 @@ class Banner(QFrame):
         self._show(self._standing, "error")
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        if event and event.type() in _USER_INPUT and not self.underMouse():
+        kind = event and event.type()
+        is_input = kind in _KEYS or (kind == QEvent.Type.MouseButtonPress and not self.underMouse())
+        if is_input and not self.message.hasSelectedText():  # It may be about to be copied.
             self.clear()
         return False
 

@@ -8,7 +8,6 @@ NANO_FLOAT = "nano-float"
 
 _WEIGHTS = Path(__file__).parent / "weights"
 NANO_ONNX = _WEIGHTS / "nano.onnx"
-NANO_INT8 = _WEIGHTS / "nano-int8.onnx"
 NANO_WEIGHTS = _WEIGHTS / "nano.safetensors"
 
 TORCHVISION_NAMES = (

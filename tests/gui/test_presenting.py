@@ -21,6 +21,7 @@ def test_presenting_shows_only_the_picture_and_its_controls_fade(paused, until):
     press(paused, "f")
     until(lambda: paused.isFullScreen() and paused.stage.size() == paused.size())
     until(lambda: paused.stage.view.choices.large_labels and presenting.rate.isVisible())
+    QTest.mouseMove(paused.stage, QPoint(20, 20))  # The controls stay for as long as the mouse is on them.
     until(presenting.controls.isHidden)
     QTest.mouseMove(paused.stage, QPoint(30, 30))
     until(presenting.controls.isVisible)

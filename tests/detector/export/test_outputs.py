@@ -17,7 +17,8 @@ from detector.export.folder import FolderRun, claim_folder
 from detector.media.photos import read_image
 from detector.media.sources import Folder
 from detector.media.video.file import VideoFile
-from detector.models.catalogue import NANO_INT8, NANO_ONNX
+from detector.models.catalogue import NANO_ONNX
+from detector.models.precision import int8_path
 from detector.pipeline.job import Job
 from detector.system.outputs import Claims, OutputError
 from detector.system.progress import Progress
@@ -131,7 +132,7 @@ def test_a_sharp_copy_never_passes_for_a_blurred_one(folder):
 def test_another_model_at_the_same_path_is_another_model(folder):
     shutil.copyfile(NANO_ONNX, "mine.onnx")
     succeeded(lookonce(*folder, "-m", "mine.onnx"))
-    shutil.copyfile(NANO_INT8, "mine.onnx")
+    shutil.copyfile(int8_path(NANO_ONNX), "mine.onnx")
     assert "another model" in refusal(lookonce(*folder, "-m", "mine.onnx"))
 
 

@@ -8,7 +8,7 @@ import pytest
 import detector
 from detector.media.picture import Still
 from detector.models import precision
-from detector.models.catalogue import NANO_INT8, NANO_ONNX
+from detector.models.catalogue import NANO_ONNX
 from detector.models.loader import load_model
 from detector.ops.boxes import iou
 from detector.settings import Settings
@@ -38,7 +38,9 @@ def test_nano_runs_in_8_bits_unless_float32_is_asked_for(nano):
 
 def test_any_float_model_gets_the_fastest_precision_and_keeps_its_boxes(photo, tmp_path):
     path = shutil.copyfile(NANO_ONNX, tmp_path / "model.onnx")
-    shutil.copyfile(NANO_INT8, tmp_path / "model-int8.onnx")  # It does not say that it is from this file.
+    shutil.copyfile(
+        precision.int8_path(NANO_ONNX), tmp_path / "model-int8.onnx"
+    )  # It does not say that it is from this file.
     fast, exact = load_model(path), load_model(path, float32=True)
     assert fast.info.runtime == ("OpenVINO, bfloat16, cpu" if has_bfloat16() else EXACT)
     assert (fast.digest() != exact.digest()) == has_bfloat16()
