@@ -42,6 +42,8 @@ def in_8_bits(path: Path, build: Callable[[Runner], Model], source_key: str | No
 
 def in_bfloat16(path: Path, build: Callable[[Runner], Model], exact: Model) -> Model | None:
     """Some networks lose their boxes in bfloat16, so each is tried once against its `exact` self."""
+    if exact.info.decodes_inside and exact.info.resizable:
+        return None  # Its coordinates may be sound at the shape that is tried, and far off at another.
     return _on_openvino(path, "bfloat16", build, lambda model: agree(exact, model))
 
 

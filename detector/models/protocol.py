@@ -24,6 +24,8 @@ class ModelInfo:
     """For people: the library and the device."""
     uses_nms: bool = True
     resizable: bool = True
+    decodes_inside: bool = False
+    """Whether the network itself works out coordinates, which need more bits than its other numbers."""
     has_grid: bool = False
     """Whether its output shows which cell predicted each box."""
     batch: int = 1

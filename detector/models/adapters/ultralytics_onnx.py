@@ -83,6 +83,7 @@ class UltralyticsModel(OpenHeadModel):
             network.runtime,
             uses_nms=self._layout.needs_nms,
             resizable=self._fixed_size is None,
+            decodes_inside=RAW_HEAD_KEY not in network.metadata,
             has_grid=self._has_grid,
             batch=self._fixed_batch or network.batch,
             workers=network.workers,

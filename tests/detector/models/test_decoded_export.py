@@ -102,3 +102,13 @@ def test_what_cannot_be_exported_is_refused(exported, tmp_path):
         assert cause in refusal(lookonce("export", model, "-o", tmp_path / "out.onnx", *options))
     assert "already exists" in refusal(lookonce("export", "nano", "-o", exported))
     assert not list(tmp_path.glob("out*"))
+
+
+@pytest.mark.parametrize("dynamic", [["--dynamic"], []])
+def test_an_export_keeps_its_boxes_in_the_precision_that_is_chosen_for_it(dynamic, photo, tmp_path):
+    succeeded(lookonce("export", "nano", "-o", tmp_path / "m.onnx", *dynamic))
+    chosen, exact = (detector.load(tmp_path / "m.onnx", float32=each) for each in (False, True))
+    for picture in (photo, photo[:, :400], photo[:330], photo[:, 430:]):
+        wanted, found = exact(picture, conf=0.5).detections, chosen(picture).detections
+        assert len(wanted)
+        assert iou(wanted.boxes, found.boxes).max(axis=1).min() > 0.95
