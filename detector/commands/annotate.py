@@ -198,7 +198,7 @@ def _report(summary: "Summary", outputs: "Outputs[Path]", seconds: float) -> int
     for warning in summary.warnings:
         err.print(warning)
     if summary.counts:
-        from detector.commands.printing import print_table
+        from detector.commands.table import print_table
         from detector.tracking.counting import count_table
 
         print_table(*count_table(summary.counts))

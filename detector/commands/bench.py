@@ -30,7 +30,7 @@ def bench(
     """
     from dataclasses import asdict
 
-    from detector.commands.printing import print_table
+    from detector.commands.table import print_table
     from detector.media.sources import Folder, parse_recorded
     from detector.models.loader import load_models
     from detector.pipeline.job import Job

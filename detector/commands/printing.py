@@ -1,27 +1,11 @@
 """Tables of results in the terminal."""
 
-from collections.abc import Sequence
-
-from rich import box
-from rich.table import Column, Table
-
+from detector.commands.table import print_table
 from detector.commands.terminal import out
 from detector.evaluation.dataset_comparison import DatasetComparison
 from detector.evaluation.diagnosis import diagnose, summary
 from detector.evaluation.scoring import METRICS, Evaluation, Row
 from detector.evaluation.video_comparison import VideoComparison
-
-
-def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]], footer: Sequence[str] = ()) -> None:
-    """The first column names the row, and the rest are figures."""
-    columns = [
-        Column(heading, justify="right" if at else "left", no_wrap=at < len(headings) - 1)
-        for at, heading in enumerate(headings)
-    ]
-    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for row in (*rows, footer) if footer else rows:
-        table.add_row(*row, style="bold" if row is footer else None)
-    out.print(table)
 
 
 def print_evaluation(evaluation: Evaluation, advice: str | None = None) -> None:

@@ -15,10 +15,10 @@ _BUILT_IN = ""
 
 
 @lru_cache(maxsize=2048)
-def text_mask(text: str, height: int) -> Pixels:
+def text_mask(text: str, height: int, longest: int = _LONGEST) -> Pixels:
     """How much ink covers each pixel. The width is even, as YUV needs."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
-    text = text if len(text) <= _LONGEST else f"{text[: _LONGEST - 3]}..."
+    text = text if len(text) <= longest else f"{text[: longest - 3]}..."
     runs = [(run, _font(path, round(height * 0.76))) for run, path in _runs(text)]
     margin = height // 7
     lefts = list(itertools.accumulate((font.getlength(run) for run, font in runs), initial=margin))

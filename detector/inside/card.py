@@ -10,7 +10,7 @@ from detector.arrays import Pixels
 from detector.drawing.palette import FAINT, INK, WHITE, Colour
 from detector.drawing.text import figures_mask, text_mask
 
-_LONGEST_TITLE = 20
+_LONGEST_TITLE, _BAR_LENGTH = 20, 24
 
 
 class Row(NamedTuple):
@@ -22,17 +22,17 @@ class Row(NamedTuple):
     """A line of colours to stand after the text. Four of them are as wide as text is high."""
 
 
-def bar(colour: Colour, share: float, length: int = 24) -> Pixels:
+def bar(colour: Colour, share: float) -> Pixels:
     """Filled from the middle, so that several make a funnel."""
-    from_middle = np.abs(np.linspace(-1, 1, length))
+    from_middle = np.abs(np.linspace(-1, 1, _BAR_LENGTH))
     return np.where(from_middle[:, None] <= share, colour, INK).astype(np.uint8)
 
 
-def card(heading: str, rows: Sequence[Row], height: int, colour: Colour = WHITE) -> Pixels:
+def card(heading: str, rows: Sequence[Row], height: int) -> Pixels:
     """`height` is that of a line of text."""
     margin = height // 2
     top = figures_mask(heading, height)
-    titles = [text_mask(_shortened(row.title), height) for row in rows]
+    titles = [text_mask(row.title, height, _LONGEST_TITLE) for row in rows]
     texts = [figures_mask(row.text, height) for row in rows]
     text_left = 2 * margin + max((title.shape[1] for title in titles), default=0)
     bar_left = text_left + margin
@@ -47,7 +47,7 @@ def card(heading: str, rows: Sequence[Row], height: int, colour: Colour = WHITE)
     pixels = np.empty(((1 + len(rows)) * height + 2 * margin & -2, width & -2, 3), np.uint8)
     cv2.rectangle(pixels, (0, 0), pixels.shape[1::-1], INK, cv2.FILLED)
 
-    _write(pixels, top, margin, margin, colour)
+    _write(pixels, top, margin, margin, WHITE)
     for number, (row, title, text, right) in enumerate(
         zip(rows, titles, texts, rights, strict=True), start=1
     ):
@@ -58,10 +58,6 @@ def card(heading: str, rows: Sequence[Row], height: int, colour: Colour = WHITE)
             stretched = cv2.resize(row.bar[None], (right - bar_left, 1), interpolation=cv2.INTER_NEAREST)
             pixels[y + height // 6 : y + height - height // 6, bar_left:right] = stretched
     return pixels
-
-
-def _shortened(title: str) -> str:
-    return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 3]}..."
 
 
 def _write(pixels: Pixels, mask: Pixels, x: int, y: int, colour: Colour) -> None:

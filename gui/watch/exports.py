@@ -22,7 +22,7 @@ from detector.system.files import partial_path
 from detector.system.outputs import Claims
 from detector.system.progress import Progress
 from detector.system.wording import counted
-from gui.actions import action
+from gui.actions import action, switch
 from gui.banner import Banner
 from gui.dialogs import Dialogs, open_outside
 from gui.tasks import Task, Tasks
@@ -41,8 +41,7 @@ class Exports:
         self._recording: Task | None = None
         self._of_whole_files: list[Task] = []
         self.snapshot = action(parent, "Snapshot…", self._save_snapshot, "Ctrl+S", "snapshot")
-        self.record = action(parent, "Record…", self._toggle_recording, "Ctrl+R", "record")
-        self.record.setCheckable(True)
+        self.record = switch(parent, "Record…", False, lambda _: self._toggle_recording(), "Ctrl+R", "record")
         self.copy = action(parent, "Export…", self._export_copy, "Ctrl+E", "export")
         self.copy.setToolTip(self.copy.toolTip().replace("Export", "Export an annotated copy"))
         self.detections = action(parent, "Export Detections…", self._export_detections)

@@ -115,11 +115,9 @@ class Engine:
             inference = Inference(feed_frame, FlowFrame.of(frame), question, tuple(candidates), number)
         except Exception as error:  # The window must outlive any model.
             hidden = ", so the picture is hidden" if self.choices.blurs else ""
+            reason = f"The model failed{hidden} ({log_failure(error)}). Try another model or input size."
             with self._changed:
-                self._failed = (feed_frame.segment, question)
-                self._reason = (
-                    f"The model failed{hidden} ({log_failure(error)}). Try another model or input size."
-                )
+                self._failed, self._reason = (feed_frame.segment, question), reason
                 self._changed.notify_all()
             return
         seconds = time.perf_counter() - start
